@@ -1,0 +1,1 @@
+"""Pixels in, detections out. No network, no clock."""

@@ -1,0 +1,1 @@
+"""Classifiers: each answers the two questions of `detector.seam`."""

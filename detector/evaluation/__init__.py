@@ -1,0 +1,1 @@
+"""Scores detections against labelled sets. The runtime never imports this package."""

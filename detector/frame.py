@@ -1,0 +1,74 @@
+"""One upright picture, in whichever layouts the classifiers ask for."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar, cast
+
+import cv2
+import numpy as np
+
+from detector.arrays import Bytes
+
+T = TypeVar("T")
+
+
+class Planes(NamedTuple):
+    """Limited-range BT.601 luma, and chroma at half the width and height (rounded up)."""
+
+    y: Bytes
+    u: Bytes
+    v: Bytes
+
+
+class Frame:
+    """A picture given as RGB (height, width, 3) or as YUV planes. Everything else is derived on demand, once."""
+
+    def __init__(self, pixels: Bytes | Planes) -> None:
+        is_yuv = isinstance(pixels, Planes)
+        self.height: int
+        self.width: int
+        self.height, self.width = (pixels.y if isinstance(pixels, Planes) else pixels).shape[:2]
+        self._derived: dict[Hashable, Any] = {"planes" if is_yuv else "rgb": pixels}
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What `compute` returns, kept under `key` so that models with the same features share them."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return cast(T, self._derived[key])
+
+    @property
+    def rgb(self) -> Bytes:
+        return self.shared("rgb", lambda: _to_rgb(self.planes))
+
+    @property
+    def planes(self) -> Planes:
+        return self.shared("planes", lambda: _to_planes(self.rgb))
+
+    def plane(self, index: int, octave: int) -> Bytes:
+        """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
+        if octave == min(index, 1):
+            return self.shared(("plane", index), lambda: np.ascontiguousarray(self.planes[index]))
+        return self.shared(("plane", index, octave), lambda: _halve(self.plane(index, octave - 1)))
+
+
+def _even(image: Bytes) -> Bytes:
+    rows, columns = image.shape[0] % 2, image.shape[1] % 2
+    if not rows and not columns:
+        return image
+    return cast(Bytes, cv2.copyMakeBorder(image, 0, rows, 0, columns, cv2.BORDER_REPLICATE))
+
+
+def _halve(plane: Bytes) -> Bytes:
+    return cast(Bytes, cv2.resize(_even(plane), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _to_planes(rgb: Bytes) -> Planes:
+    even = _even(rgb)
+    height, width = even.shape[:2]
+    packed = cast(Bytes, cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420))
+    u, v = packed[height:].reshape(2, height // 2, width // 2)
+    return Planes(packed[: rgb.shape[0], : rgb.shape[1]], u, v)
+
+
+def _to_rgb(planes: Planes) -> Bytes:
+    rgb = cv2.cvtColorTwoPlane(_even(planes.y), cv2.merge([planes.u, planes.v]), cv2.COLOR_YUV2RGB_NV12)
+    return cast(Bytes, rgb[: planes.y.shape[0], : planes.y.shape[1]])

@@ -1,0 +1,1 @@
+"""Makes the model files. The runtime never imports this package."""

@@ -1,0 +1,1 @@
+"""What time adds to detection: the Bayesian filter, scene priors and identities."""
