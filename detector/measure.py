@@ -1,0 +1,85 @@
+"""The measurement step: search a frame, resolve what was retained, and find the modes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from detector.arrays import Floats
+from detector.frame import Frame
+from detector.modes import Modes, find_modes
+from detector.options import MAX_BUDGET, SearchOptions
+from detector.seam import Classifier, Profile
+from detector.search.lattice import Lattice, lattice_for
+from detector.search.particles import search_particles
+from detector.search.proposals import Proposal, Uniform
+from detector.search.retained import Retained
+from detector.search.sliding import search_sliding
+
+_VIDEO_MIN_HEIGHT = 48
+_STILL_MIN_HEIGHT = 32
+_STILL_SIZES = 27  # the smallest object in a still is this many times shorter than the longer side
+_LEAST_DEFAULT_BUDGET = 400
+
+Ranking = Callable[[Retained], tuple[Floats, Floats]]
+"""Chooses the windows to resolve, most urgent first, with their raw scores."""
+
+
+class Measurement(NamedTuple):
+    likelihood: Modes
+    examined: Floats  # the windows that were resolved: finding nothing there is evidence
+    scored: int
+    stages: list[Floats]
+
+
+def best_first(retained: Retained) -> tuple[Floats, Floats]:
+    order = np.argsort(-retained.scores, kind="stable")
+    return retained.windows.take(order, axis=0), retained.scores[order]
+
+
+def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
+    if is_video:
+        return profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), 12)
+    return max(profile.object_px or _STILL_MIN_HEIGHT, max(frame.width, frame.height) / _STILL_SIZES)
+
+
+@dataclass(frozen=True)
+class Detector:
+    """One classifier under one search."""
+
+    classifier: Classifier
+    options: SearchOptions
+    is_video: bool
+
+    def lattice(self, frame: Frame) -> Lattice:
+        profile = self.classifier.profile
+        min_height = self.options.min_height or default_min_height(profile, frame, self.is_video)
+        return lattice_for(frame.width, frame.height, min_height * max(profile.aspect, 1), profile)
+
+    def budget(self, lattice: Lattice) -> int:
+        if self.options.search == "sliding":
+            return lattice.count
+        usual = max(int(lattice.count * self.classifier.profile.budget_share), _LEAST_DEFAULT_BUDGET)
+        return self.options.budget or min(usual, MAX_BUDGET)
+
+    def measure(
+        self,
+        frame: Frame,
+        rng: np.random.Generator,
+        proposal: Proposal | None = None,
+        budget: int | None = None,
+        ranking: Ranking = best_first,
+    ) -> Measurement:
+        """Algorithm 1. A filter passes its own first `proposal`, `budget` and `ranking`."""
+        profile, lattice = self.classifier.profile, self.lattice(frame)
+        scan = self.classifier.prepare(frame, lattice.min_size)
+        budget = budget or self.budget(lattice)
+        if self.options.search == "sliding":
+            retained = search_sliding(scan, profile, lattice)
+        else:
+            retained = search_particles(scan, profile, lattice, proposal or Uniform(lattice, profile), budget, rng)
+        windows, scores = ranking(retained)
+        resolution = scan.resolve(windows, scores, budget)
+        modes = find_modes(resolution, profile)
+        return Measurement(modes, windows[resolution.examined], retained.scored, retained.stages)

@@ -1,0 +1,73 @@
+"""The model file: a zip of .npy arrays with a JSON header. Reading one cannot run code."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+
+from detector.seam import Profile
+
+FORMAT_VERSION = 1
+MAX_BYTES = 256 << 20
+
+
+class ModelError(ValueError):
+    """A model is unknown, unreadable or malformed."""
+
+
+class _Version(BaseModel):
+    format_version: int
+
+
+class _Header(_Version):
+    kind: str
+    profile: Profile
+
+
+class ModelFile(NamedTuple):
+    kind: str  # which classifier reads the arrays
+    profile: Profile
+    arrays: Mapping[str, NDArray[Any]]
+
+
+def write_model(path: Path, model: ModelFile) -> None:
+    header = _Header(format_version=FORMAT_VERSION, kind=model.kind, profile=model.profile)
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, header=np.array(header.model_dump_json()), **model.arrays)
+    partial.replace(path)
+
+
+def read_model(path: Path) -> ModelFile:
+    try:
+        arrays = _read_arrays(path)
+        text = str(arrays.pop("header"))
+        if (version := _Version.model_validate_json(text).format_version) != FORMAT_VERSION:
+            raise ValueError(f"it has format {version}, and this release reads format {FORMAT_VERSION}")
+        header = _Header.model_validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "text"
+        raise ModelError(f"{path} has a faulty header: {place}: {problem['msg']}") from error
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError) as error:
+        raise ModelError(f"{path} is damaged or is not an mspw model file") from error
+    except (ValueError, MemoryError) as error:
+        raise ModelError(f"cannot use the model {path}: {error}") from error
+    return ModelFile(header.kind, header.profile, arrays)
+
+
+def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MiB")
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+            for name in archive.namelist()
+        }

@@ -1,0 +1,80 @@
+"""The one interface between searches and classifiers.
+
+A window is a float32 row (centre x, centre y, log size) in pixels of the frame. Its size is the longer side of the
+object that it would hold, without any margin that the classifier looks at.
+"""
+
+import math
+from typing import Annotated, NamedTuple, Protocol, Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from detector.arrays import Doubles, Floats, Mask
+from detector.boxes import to_boxes
+from detector.frame import Frame
+from detector.search.schedule import Schedule
+
+Fraction = Annotated[float, Field(gt=0, le=1)]
+Spread = tuple[Fraction, Fraction, Fraction]
+"""Standard deviations: of x and y as fractions of the window's size, and of log size."""
+
+
+class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """All that a search knows of a classifier. Lengths are fractions of the window's size unless named in pixels."""
+
+    label: str = Field(min_length=1, max_length=64)
+    aspect: float = Field(gt=0, description="the object's usual width / height")
+    object_px: float | None = Field(None, ge=8, description="its size in the classifier's window; None: any size")
+    stride: float = Field(ge=0.01, le=1, description="between neighbouring windows of the lattice")
+    scale_step: float = Field(ge=1.01, le=2, description="between neighbouring levels of the lattice")
+    inset: tuple[Fraction, Fraction] = Field(description="how near a window's centre comes to the frame's edges")
+    threshold: float = Field(description="the raw score above which a window is retained")
+    first_level: int = Field(ge=0, description="the lowest lattice level of the uniform proposal")
+    level_step: int = Field(ge=1, description="the uniform proposal visits every level_step-th level")
+    support: Spread = Field(description="Σ_1: the region of support")
+    schedule: Schedule
+    budget_share: Fraction = Field(description="the default budget, as a share of the lattice")
+    bandwidth: Spread = Field(description="Σ of the kernels whose modes are the detections")
+    max_iou: Fraction = Field(description="modes that overlap more than this are one object")
+    max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")
+
+
+class Responses(NamedTuple):
+    response: Floats  # R in [0, 1]: equations 2 and 3
+    score: Floats  # raw: it ranks windows, and accepts those above the profile's threshold
+
+
+class Resolution(NamedTuple):
+    boxes_xyxy: Doubles  # (m, 4)
+    scores: Doubles  # (m,), calibrated to [0, 1]
+    examined: Mask  # for each window asked about, whether the budget reached it
+
+    @classmethod
+    def of_windows(cls, windows: Floats, aspect: float, logits: Floats) -> Self:
+        """The classical answer: each window is the object, with the score sigmoid(logit)."""
+        boxes = to_boxes(windows, np.full(len(windows), math.log(aspect)))
+        return cls(boxes, 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2), np.ones(len(windows), np.bool_))
+
+
+class Scan(Protocol):
+    """A classifier at work on one frame. It computes features only when windows need them."""
+
+    def respond(self, windows: Floats) -> Responses:
+        """Cheap; steers the search. `windows` (n, 3) lie on the lattice."""
+
+    def resolve(self, windows: Floats, scores: Floats, budget: int) -> Resolution:
+        """The objects in the retained `windows`, which come most urgent first, with their raw `scores`.
+
+        `budget` is the frame's, in windows: a costly classifier stops when it has done work in proportion.
+        """
+
+
+class Classifier(Protocol):
+    """Holds no state between frames, so that threads share it."""
+
+    @property
+    def profile(self) -> Profile: ...
+
+    def prepare(self, frame: Frame, min_size: float) -> Scan:
+        """`min_size` is that of the lattice's first level, in pixels."""

@@ -1,0 +1,88 @@
+"""The state space of one frame: every window that sliding would score. Particles land on the same windows."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats, Mask, kernel
+from detector.seam import Profile
+
+MAX_WINDOWS = 40_000_000
+
+# Columns of `Lattice.levels`.
+LOG_SIZE, LEFT, TOP, STRIDE, COLUMNS, ROWS, FIRST = range(7)
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """`levels` has a row for each size: its first centre, stride in pixels, shape, and first window's number."""
+
+    width: int
+    height: int
+    min_size: float
+    levels: Doubles
+    log_step: float
+    count: int
+
+    def unvisited(self) -> Mask:
+        return np.ones(self.count, np.bool_)
+
+    def claim(self, points: Floats, unvisited: Mask) -> Floats:
+        """The nearest windows to `points` (n, 3), less those already claimed: no window is scored twice."""
+        return _claim(points, self.levels, self.log_step, unvisited)
+
+    def windows(self, level: int, first_row: int, row_count: int) -> Floats:
+        """Up to `row_count` rows of one level, in reading order."""
+        return _rows(self.levels[level], first_row, row_count)
+
+
+@functools.lru_cache(maxsize=64)
+def lattice_for(width: int, height: int, min_size: float, profile: Profile) -> Lattice:
+    """Sizes run from `min_size` up, for as long as a window fits."""
+    levels, count, size = [], 0, min_size
+    while (spare_x := width - 2 * profile.inset[0] * size) >= 0 and (
+        spare_y := height - 2 * profile.inset[1] * size
+    ) >= 0:
+        stride = profile.stride * size
+        columns, rows = int(spare_x / stride + 1e-6) + 1, int(spare_y / stride + 1e-6) + 1
+        levels.append([math.log(size), profile.inset[0] * size, profile.inset[1] * size, stride, columns, rows, count])
+        count += columns * rows
+        size *= profile.scale_step
+    if count > MAX_WINDOWS:
+        raise ValueError(
+            f"objects from {min_size:g} px in a {width}x{height} picture make {count:,} windows, "
+            f"over the limit of {MAX_WINDOWS:,}: raise the min height"
+        )
+    table = np.array(levels, float).reshape(-1, 7)
+    return Lattice(width, height, min_size, table, math.log(profile.scale_step), count)
+
+
+@kernel
+def _claim(points: Floats, levels: Doubles, log_step: float, unvisited: Mask) -> Floats:
+    windows, count = np.empty_like(points), 0
+    for i in range(len(points)):
+        k = min(max(int((points[i, 2] - levels[0, LOG_SIZE]) / log_step + 0.5), 0), len(levels) - 1)
+        stride = levels[k, STRIDE]
+        column = int(min(max((points[i, 0] - levels[k, LEFT]) / stride + 0.5, 0.0), levels[k, COLUMNS] - 1))
+        row = int(min(max((points[i, 1] - levels[k, TOP]) / stride + 0.5, 0.0), levels[k, ROWS] - 1))
+        number = int(levels[k, FIRST] + row * levels[k, COLUMNS]) + column
+        windows[count, 0] = levels[k, LEFT] + column * stride
+        windows[count, 1] = levels[k, TOP] + row * stride
+        windows[count, 2] = levels[k, LOG_SIZE]
+        count += unvisited[number]
+        unvisited[number] = False
+    return windows[:count]
+
+
+@kernel
+def _rows(level: Doubles, first_row: int, row_count: int) -> Floats:
+    log_size, left, top, stride = level[LOG_SIZE], level[LEFT], level[TOP], level[STRIDE]
+    windows = np.empty((min(row_count, int(level[ROWS]) - first_row), int(level[COLUMNS]), 3), np.float32)
+    for row in range(windows.shape[0]):
+        for column in range(windows.shape[1]):
+            windows[row, column, 0] = left + column * stride
+            windows[row, column, 1] = top + (first_row + row) * stride
+            windows[row, column, 2] = log_size
+    return windows.reshape(-1, 3)
