@@ -1,0 +1,36 @@
+"""The `mspw` command. Each subcommand is one module."""
+
+import logging
+import sys
+
+import typer
+
+from app.cli.detect import detect
+from app.errors import InputError, StorageError
+from detector.catalog import ModelError
+
+logger = logging.getLogger(__name__)
+
+cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+cli.command()(detect)
+
+
+@cli.callback()
+def _describe() -> None:
+    """Real-time person detection for construction sites, on a small box with no GPU."""
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake is one line on standard error."""
+    logging.basicConfig(format="mspw: %(message)s", force=True)
+    try:
+        status: int | None = cli(
+            (sys.argv[1:] if arguments is None else arguments) or ["--help"], standalone_mode=False
+        )
+    except typer.TyperException as error:
+        logger.error("%s", error.format_message())
+        return 2
+    except (InputError, ModelError, StorageError, OSError) as error:
+        logger.error("%s", error)
+        return 1
+    return status or 0

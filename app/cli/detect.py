@@ -1,0 +1,86 @@
+"""`mspw detect`."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from app.cli import options
+from app.cli.annotating import Annotator
+from app.cli.inputs import Searched, list_media, printable, search_file
+from app.errors import InputError
+from app.results import DEFAULT_MIN_SCORE
+
+logger = logging.getLogger(__name__)
+
+
+def detect(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, videos and folders of them.")],
+    model: options.ModelOption = None,
+    search: options.SearchOption = "particles",
+    budget: options.BudgetOption = None,
+    no_filter: options.NoFilterOption = False,
+    min_score: options.MinScoreOption = DEFAULT_MIN_SCORE,
+    min_height: options.MinHeightOption = None,
+    seed: options.SeedOption = 0,
+    threads: options.ThreadsOption = 1,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write annotated copies to this file or folder.")
+    ] = None,
+) -> None:
+    """Find objects in photos and videos, and print one line of JSON a frame."""
+    files = list_media(paths)
+    annotator = Annotator(draw, files) if draw else None
+    detector = options.load_detector(
+        models=model,
+        search=search,
+        budget=budget,
+        no_filter=no_filter,
+        min_score=min_score,
+        min_height=min_height,
+        seed=seed,
+        threads=threads,
+    )
+    failed = False
+    with _progress() as progress:
+        for path in progress.track(files, description="files", update_period=0.5):
+            frames = search_file(path, detector)
+            try:
+                _print_results(path, annotator.record(path, frames) if annotator else frames, progress)
+            except InputError as error:
+                logger.error("%s", error)
+                failed = True
+    raise typer.Exit(int(failed))
+
+
+def _progress() -> Progress:
+    """A bar on standard error, unless the results themselves scroll by in the terminal."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=2,
+        redirect_stdout=False,
+        disable=sys.stdout.isatty() or not sys.stderr.isatty(),
+    )
+
+
+def _print_results(path: Path, frames: Iterator[Searched], progress: Progress) -> None:
+    task = None
+    try:
+        for _, result, video in frames:
+            print(result.to_json(), flush=True)
+            if video:
+                task = progress.add_task(printable(path), total=video.frame_count) if task is None else task
+                progress.advance(task)
+    finally:
+        if task is not None:
+            progress.remove_task(task)

@@ -1,0 +1,97 @@
+"""Photos and videos on disk, through the pipeline, to result records."""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from app.cli.options import Detector
+from app.errors import InputError
+from app.media.photos import NotAPhotoError, read_photo
+from app.media.picture import Picture
+from app.media.sources import VideoFile
+from app.media.video import Video
+from app.results import FrameResult, Searcher
+
+logger = logging.getLogger(__name__)
+
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"}
+PHOTO_SUFFIXES |= {".heic", ".heif", ".hif", ".avif", ".ppm", ".pgm"}
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg"}
+VIDEO_SUFFIXES |= {".mpeg", ".wmv", ".asf", ".ogv", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".y4m"}
+# Such a file starts exactly like a photo.
+_MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
+
+
+class Searched(NamedTuple):
+    """A picture and its result. `video` is None for a photo."""
+
+    picture: Picture
+    result: FrameResult
+    video: Video | None
+
+
+def list_media(paths: Iterable[Path]) -> list[Path]:
+    """Files as given, and each folder's photos and videos at any depth, by name."""
+    return [file for path in paths for file in _expand(path)]
+
+
+def search_file(path: Path, detector: Detector) -> Iterator[Searched]:
+    """Search a photo, or every frame of a video in order. Raises `InputError`, naming the file, if it is neither."""
+    try:
+        yield from _search(path, detector)
+    except InputError as error:
+        raise InputError(f"{printable(path)}: {error}") from None
+
+
+def printable(path: Path) -> str:
+    """The path as valid Unicode, whatever bytes its name holds."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _expand(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        is_address = path.parts[0].endswith(":")
+        raise InputError("cameras are for `mspw serve`" if is_address else f"{path}: no such file or folder")
+    files = sorted(file for file in path.rglob("*") if _is_media(file.relative_to(path)) and file.is_file())
+    if not files:
+        raise InputError(f"{path}: no photos or videos in this folder")
+    return files
+
+
+def _is_media(path: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.parts)
+    return not hidden and path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES | _MJPEG_SUFFIXES
+
+
+def _search(path: Path, detector: Detector) -> Iterator[Searched]:
+    photo = _as_photo(path)
+    # The process's clock, since --threads spreads a frame over several.
+    searcher = Searcher(printable(path), detector.pipeline(is_video=not photo), detector.min_score, time.process_time)
+    if photo:
+        yield Searched(photo, searcher.search(photo), None)
+        return
+    with Video(VideoFile(str(path))) as video:
+        for picture in video.pictures():
+            yield Searched(picture, searcher.search(picture), video)
+    if video.decoder.damaged:
+        logger.warning("%s: %d damaged frames were left out", printable(path), video.decoder.damaged)
+
+
+def _as_photo(path: Path) -> Picture | None:
+    suffix = path.suffix.lower()
+    if suffix in _MJPEG_SUFFIXES:
+        return None
+    try:
+        with path.open("rb") as file:
+            return read_photo(file)
+    except OSError as error:
+        raise InputError(error.strerror) from None
+    except NotAPhotoError:
+        if suffix in PHOTO_SUFFIXES:
+            raise
+        return None

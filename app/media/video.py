@@ -1,0 +1,108 @@
+"""Opening cameras and video files, and reading their packets."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
+
+import av
+from av.container import InputContainer
+
+from app import limits
+from app.media.decoding import Decoder, Packet
+from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
+from app.media.picture import Picture
+from app.media.sources import LocalCamera, NetworkCamera, Source, VideoFile
+
+TIMEOUT_S = 4.0
+
+# Containers that hold their own video. Playlists (hls, dash, concat, sdp) could point anywhere.
+_CONTAINERS = "mov,matroska,avi,flv,live_flv,mpegts,mpeg,asf,ogg,mxf,nut,dhav,ivf,yuv4mpegpipe,mpjpeg"
+_BARE_STREAMS = "h264,hevc,mjpeg,m4v,mpegvideo,obu"
+_FILE = {"protocol_whitelist": "file", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS},jpeg_pipe"}
+_LIVE = {"analyzeduration": "1", "timeout": str(int(TIMEOUT_S * 1e6))}
+_HTTP = _LIVE | {"protocol_whitelist": "http,https,tcp,tls", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS}"}
+_RTSP = _LIVE | {
+    "protocol_whitelist": "rtp,udp,tcp,tls",
+    "rtsp_flags": "prefer_tcp",
+    "allowed_media_types": "video",
+    "buffer_size": str(4 * limits.MIB),
+}
+
+
+class Video:
+    """An open source. Only the thread that reads it may close it: FFmpeg crashes otherwise."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        try:
+            self._container = _open(source)
+        except av.FFmpegError as error:
+            raise explain(error, source) from None
+        try:
+            self._stream = _video_stream(self._container)
+        except VideoError:
+            self.close()
+            raise
+        self.frame_count = self._stream.frames or None
+        self.step_s = 1 / float(self._stream.guessed_rate or self._stream.average_rate or 25)
+        self.decoder = Decoder(self._stream.codec_context, self.step_s)
+        is_download = isinstance(source, NetworkCamera) and source.scheme.startswith("http") and self.frame_count
+        self.is_recording = isinstance(source, VideoFile) or bool(is_download)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def packets(self) -> Iterator[Packet]:
+        """The video's packets, the last of them an empty one that drains the decoder."""
+        waiting_since = time.monotonic()
+        try:
+            # Every stream is read, or a camera that goes on sending only sound would never time out.
+            for packet in self._container.demux():
+                if packet.stream.index == self._stream.index:
+                    yield packet
+                    waiting_since = time.monotonic()
+                elif not self.is_recording and time.monotonic() - waiting_since > TIMEOUT_S:
+                    raise VideoError(SILENT)
+        except av.FFmpegError as error:
+            raise explain(error, self._source) from None
+
+    def pictures(self) -> Iterator[Picture]:
+        """Every picture that can be decoded, at the media's own times."""
+        for packet in self.packets():
+            yield from self.decoder.decode(packet)
+        self.decoder.require_pictures()
+
+
+def _open(source: Source) -> InputContainer:
+    if isinstance(source, VideoFile):
+        return _open_url(f"file:{source.locate()}", None, _FILE, None)
+    if isinstance(source, LocalCamera):
+        return _open_url(source.device, "v4l2", {}, TIMEOUT_S)
+    container, options = ("rtsp", _RTSP) if source.scheme.startswith("rtsp") else (None, _HTTP)
+    *other_readings, last_reading = source.urls()
+    for url in other_readings:
+        with suppress(av.error.HTTPUnauthorizedError):
+            return _open_url(url, container, options, TIMEOUT_S)
+    return _open_url(last_reading, container, options, TIMEOUT_S)
+
+
+def _open_url(url: str, container: str | None, options: dict[str, str], timeout_s: float | None) -> InputContainer:
+    options = options | {"max_pixels": str(limits.VIDEO_PIXELS), "threads": "1"}
+    return av.open(url, "r", format=container, options=options, timeout=timeout_s, metadata_errors="replace")
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    moving = (s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic)
+    stream = next(moving, None)
+    if stream is None:
+        raise VideoError("the source has no video track")
+    if stream.codec_context is None:
+        raise VideoError(UNKNOWN_CODEC)
+    return stream

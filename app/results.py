@@ -1,0 +1,71 @@
+"""The record of one searched frame, as the command line prints it and the API returns it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.media.picture import Picture
+from detector.detections import Detections
+from tracking.pipeline import Pipeline
+
+DEFAULT_MIN_SCORE = 0.5
+
+
+class Detection(BaseModel):
+    label: str
+    score: float
+    box: tuple[float, float, float, float] = Field(description="x1, y1, x2, y2 in pixels of the upright picture")
+    track_id: int | None = None
+
+
+class FrameResult(BaseModel):
+    source: str
+    frame: int
+    width: int
+    height: int
+    windows: int = Field(description="How many windows the search scored")
+    cpu_ms: float = Field(description="CPU time from decoded frame to final boxes")
+    detections: list[Detection]
+    time: datetime | None = Field(default=None, description="When a stream's frame arrived (UTC)")
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """Runs the pictures of one source through its pipeline, and records what was found and what it cost."""
+
+    source: str
+    pipeline: Pipeline
+    min_score: float = DEFAULT_MIN_SCORE
+    cpu_clock: Callable[[], float] = time.thread_time
+
+    def search(self, picture: Picture) -> FrameResult:
+        started = self.cpu_clock()
+        frame = picture.frame
+        found = self.pipeline.update(frame, picture.time_s)
+        detections = _records(found.detections.above(self.min_score))
+        return FrameResult(
+            source=self.source,
+            frame=picture.index,
+            width=frame.width,
+            height=frame.height,
+            windows=found.windows,
+            cpu_ms=round(1000 * (self.cpu_clock() - started), 3),
+            detections=detections,
+        )
+
+
+def _records(found: Detections) -> list[Detection]:
+    track_ids = [None] * len(found.scores) if found.track_ids is None else found.track_ids.tolist()
+    boxes = found.boxes_xyxy.astype(float).round(1).tolist()
+    return [
+        Detection(label=label, score=round(score, 5), box=box, track_id=track_id)
+        for label, score, box, track_id in zip(
+            found.labels.tolist(), found.scores.tolist(), boxes, track_ids, strict=True
+        )
+    ]
