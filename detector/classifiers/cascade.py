@@ -162,7 +162,7 @@ def _place(
             level, zoom = divmod(min(max(steps, 0), len(levels) * per_level - 1), per_level)
             spacing = 2 ** (zoom / ZOOMS_PER_OCTAVE)
             across, down = int((columns - 1) * spacing + 0.5), int((rows - 1) * spacing + 0.5)
-            known[slot] = windows[i, 2], 1 / levels[level, CELL_PX], across, down, level, zoom
+            known[slot] = np.array([windows[i, 2], 1 / levels[level, CELL_PX], across, down, level, zoom])
         per_px, across_, down_, level = known[slot, 1], known[slot, 2], known[slot, 3], int(known[slot, 4])
         left = min(windows[i, 0] * per_px - across_ / 2 + PAD, levels[level, COLUMNS] + 2 * PAD - 1 - across_)
         top = min(windows[i, 1] * per_px - down_ / 2 + PAD, levels[level, ROWS] + 2 * PAD - 1 - down_)

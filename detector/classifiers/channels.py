@@ -219,7 +219,7 @@ def _smooth(ring: Floats, row: int, width: int, columns: int, sums: Floats, gain
                 value = value if value > zero else zero
                 cells[x] = np.int32(value if value < top else top)
         else:
-            scale = np.float32(150 if channel == 3 else 1600)
+            scale = np.float32(150 if channel == 3 else 2200)
             for x in range(width):
                 value = (sums[x + 1] + two * sums[x + 2] + sums[x + 3]) * scale * gain[x]
                 cells[x] = np.int32(value if value < top else top)

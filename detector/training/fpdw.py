@@ -1,0 +1,74 @@
+"""Trains the `fpdw` model: `python -m detector.training.fpdw DATA_DIR OUT`."""
+
+import logging
+from pathlib import Path
+
+import cv2
+import numpy as np
+import typer
+
+from detector.classifiers.cascade import Template
+from detector.modelfile import ModelFile, write_model
+from detector.seam import Profile
+from detector.search.schedule import Schedule
+from detector.training.cascade import Example, Recipe, train_cascade
+from detector.training.sources import Photo, read_coco
+
+PROFILE = Profile(
+    label="person",
+    aspect=0.41,
+    stride=4 / 96,
+    scale_step=1.07,
+    inset=(0.15, 0.42),
+    threshold=0.0,
+    first_level=1,
+    level_step=3,
+    support=(0.05, 0.07, 0.09),
+    schedule=Schedule(stage_count=5, count_rate=-0.7, exponent=1.0, exponent_rate=0.0, variance_rate=-0.2),
+    budget_share=0.06,
+    bandwidth=(0.05, 0.08, 0.12),
+    max_iou=0.4,
+    max_cover=0.65,
+)
+RECIPE = Recipe(
+    Template(rows=32, columns=16, object_cells=24, per_octave=2),
+    PROFILE,
+    rounds=(32, 128, 384, 1024),
+    jitter=(0.015, 0.015, 0.025),
+    negatives_per_round=20_000,
+    max_negative_iou=0.2,
+    shrinkage=0.5,
+    recall=0.93,
+)
+
+
+def examples(data_dir: Path) -> list[Example]:
+    """INRIA's people, and those of the other sets who stand whole. INRIA's bystanders are unlabelled."""
+    found = [
+        Example(photo, np.ones(len(photo.boxes), np.bool_), 16)
+        for photo in read_coco(data_dir / "inria-train" / "labels.json", "person", complete=False)
+    ]
+    for name, complete in ("voc-train", True), ("site-train", False):
+        photos = read_coco(data_dir / name / "labels.json", "person", complete=complete)
+        found += [_standing(photo) for photo in photos if complete or len(photo.boxes)]
+    return found
+
+
+def _standing(photo: Photo) -> Example:
+    width, height = (photo.boxes[:, 2:] - photo.boxes[:, :2]).T
+    return Example(photo, (height >= 60) & (width > 0.24 * height) & (width < 0.42 * height), 4)
+
+
+def main(data_dir: Path, out: Path, seed: int = 0) -> None:
+    """Train on the `-train` sets under DATA_DIR and write the model file OUT."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    cv2.setNumThreads(1)
+    trees, scores = train_cascade(examples(data_dir), RECIPE, np.random.default_rng(seed))
+    midpoint, typical = np.quantile(scores, [0.2, 0.6])
+    profile = PROFILE.model_copy(update={"threshold": float(trees.floors[-1])})
+    calibration = np.array([1.5 / (typical - midpoint), midpoint])
+    write_model(out, ModelFile("cascade", profile, {**trees.arrays(), "calibration": calibration}))
+
+
+if __name__ == "__main__":
+    typer.run(main)
