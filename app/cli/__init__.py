@@ -6,12 +6,14 @@ import sys
 import typer
 
 from app.cli.detect import detect
+from app.cli.serve import serve
 from app.errors import InputError, StorageError
-from detector.catalog import ModelError
+from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+cli.command()(serve)
 cli.command()(detect)
 
 
@@ -23,10 +25,9 @@ def _describe() -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on standard error."""
     logging.basicConfig(format="mspw: %(message)s", force=True)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        status: int | None = cli(
-            (sys.argv[1:] if arguments is None else arguments) or ["--help"], standalone_mode=False
-        )
+        status: int | None = cli(arguments or ["--help"], standalone_mode=False)
     except typer.TyperException as error:
         logger.error("%s", error.format_message())
         return 2

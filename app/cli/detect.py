@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def detect(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, videos and folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Photos, videos and folders of them.")],
     model: options.ModelOption = None,
     search: options.SearchOption = "particles",
     budget: options.BudgetOption = None,

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import cv2
 import typer
 
 from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file
-from detector.options import SearchOptions
+from detector.options import Search, SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import Mode, Pipeline, warm_up
-
-Search = Literal["particles", "sliding"]
 
 ModelOption = Annotated[
     list[str] | None,

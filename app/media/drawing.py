@@ -22,8 +22,11 @@ def draw_detections(rgb: Bytes, detections: Sequence[Detection]) -> Bytes:
     return canvas
 
 
-def encode_jpeg(rgb: Bytes) -> bytes:
+def encode_jpeg(rgb: Bytes, max_width: int | None = None) -> bytes:
     bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    height, width = rgb.shape[:2]
+    if max_width and max_width < width:
+        bgr = cv2.resize(bgr, (max_width, max(1, height * max_width // width)), interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 

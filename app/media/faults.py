@@ -17,6 +17,7 @@ class LoginError(VideoError):
 
 
 SILENT = "timed out: the camera is unreachable or sends no video"
+CLOSED = "the camera closed the connection"
 UNKNOWN_CODEC = "unknown codec: set the source to H.264, H.265 or MJPEG"
 
 _NETWORK_CAUSES: dict[type[Exception], str] = {
@@ -28,8 +29,8 @@ _NETWORK_CAUSES: dict[type[Exception], str] = {
     av.error.ExitError: SILENT,
     TimeoutError: SILENT,
     ConnectionRefusedError: "unreachable: the connection was refused; check the host and port",
-    ConnectionError: "the camera closed the connection",
-    EOFError: "the camera closed the connection",
+    ConnectionError: CLOSED,
+    EOFError: CLOSED,
     ValueError: "the address does not answer with a video stream (playlists and still pictures are not played)",
 }
 _NETWORK_CODES = {

@@ -1,0 +1,116 @@
+"""`/v1/streams`."""
+
+from typing import Annotated, Any, cast
+
+from fastapi import APIRouter, Query, Response, WebSocket
+from pydantic import BaseModel, Field, model_validator
+
+from app.api.context import TheService
+from app.api.sockets import serve_socket
+from app.results import FrameResult
+from app.streams.messages import Snapshot, TakeSnapshot
+from app.streams.spec import Name, SourceText, State, StreamSpec
+from app.streams.stream import Stream
+
+router = APIRouter(prefix="/v1/streams", tags=["streams"])
+
+
+class StreamView(StreamSpec):
+    source: str = Field(description="With any password shown as ***")
+    state: State
+    error: str | None
+    frames_processed: int
+    frames_dropped: int = Field(description="Frames that were due under `fps`, and lost because they were late")
+    measured_fps: float
+    overloaded: bool
+    people: int | None = Field(description="In the picture now; null when that is unknown")
+
+
+class StreamList(BaseModel):
+    streams: list[StreamView]
+
+
+class StreamChanges(StreamSpec):
+    """The fields to change. Those that only reads have are ignored, so a read can be edited and sent back."""
+
+    name: Name = Field(default_factory=str)
+    source: SourceText = Field(default_factory=str, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_read_only(cls, body: Any) -> Any:
+        read_only = StreamView.model_fields.keys() - StreamSpec.model_fields.keys()
+        return {key: body[key] for key in body.keys() - read_only} if isinstance(body, dict) else body
+
+
+def view_of(stream: Stream) -> StreamView:
+    current = stream.current
+    return StreamView(
+        **stream.spec.model_dump(exclude={"source"}),
+        source=str(stream.source),
+        state=stream.state,
+        error=stream.error,
+        frames_processed=stream.meter.processed,
+        frames_dropped=stream.meter.dropped,
+        measured_fps=round(stream.measured_fps, 2),
+        overloaded=stream.overloaded,
+        people=sum(found.label == "person" for found in current.detections) if current else None,
+    )
+
+
+@router.get("")
+async def list_streams(service: TheService) -> StreamList:
+    return StreamList(streams=[view_of(stream) for stream in service.registry])
+
+
+@router.post("", status_code=201)
+async def add_stream(spec: StreamSpec, service: TheService) -> StreamView:
+    """Store a stream and start it. A camera's faults show later, in `state` and `error`."""
+    return view_of(await service.registry.add(spec))
+
+
+@router.get("/{name}")
+async def read_stream(name: str, service: TheService) -> StreamView:
+    return view_of(service.registry[name])
+
+
+@router.patch("/{name}")
+async def edit_stream(name: str, changes: StreamChanges, service: TheService) -> StreamView:
+    """Change some fields. If any differs, the stream starts afresh."""
+    given = {field: getattr(changes, field) for field in changes.model_fields_set}
+    return view_of(await service.registry.edit(name, given))
+
+
+@router.delete("/{name}", status_code=204, response_class=Response)
+async def delete_stream(name: str, service: TheService) -> None:
+    await service.registry.remove(name)
+
+
+@router.get("/{name}/detections", response_model_exclude_none=True)
+async def read_detections(name: str, service: TheService) -> FrameResult:
+    """The latest result, or 409 if the stream has no current one."""
+    return service.registry[name].require_current()
+
+
+@router.get("/{name}/snapshot.jpg", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
+async def read_snapshot(
+    name: str,
+    service: TheService,
+    boxes: Annotated[bool, Query(description="Draw the detections")] = False,
+    max_width: Annotated[int | None, Query(ge=16)] = None,
+) -> Response:
+    """The latest searched picture, or 409 if the stream has no current one. `X-Frame` is its number."""
+    stream = service.registry[name]
+    stream.require_current()
+    answer = await service.registry.supervisor.ask(stream, lambda run: TakeSnapshot(run, boxes, max_width))
+    snapshot = cast(Snapshot, answer)
+    return Response(snapshot.jpeg, media_type="image/jpeg", headers={"X-Frame": str(snapshot.result.frame)})
+
+
+@router.websocket("/{name}/ws")
+async def follow_stream(name: str, socket: WebSocket, service: TheService) -> None:
+    stream = service.registry[name]
+    with stream.topic.subscribe() as subscription:
+        if stream.state is not State.LIVE:
+            subscription.put(stream.status_json())
+        await serve_socket(socket, service, subscription)

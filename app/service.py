@@ -1,0 +1,64 @@
+"""The parts of a running service, started and stopped together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.access import Access
+from app.store.database import Database
+from app.streams.registry import Registry
+from app.streams.uploads import Uploads
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path
+    media_dir: Path
+    workers: int
+    token: str | None = field(repr=False)
+
+    @property
+    def token_file(self) -> Path:
+        return self.data_dir / "token"
+
+
+@dataclass
+class Service:
+    settings: Settings
+    database: Database
+    access: Access
+    registry: Registry
+    uploads: Uploads
+    subscribers: int = 0
+
+    @property
+    def can_detect(self) -> bool:
+        return any(process.ready for process in self.registry.supervisor.shared_processes)
+
+    def problems(self) -> list[str]:
+        """In plain words. Anyone may read these, so they give counts and no names."""
+        supervisor, streams = self.registry.supervisor, list(self.registry)
+        counts = {
+            "worker processes starting": sum(not process.ready for process in supervisor.shared_processes),
+            "streams with an error": sum(stream.error is not None for stream in streams),
+            "overloaded: streams that lose frames": sum(stream.overloaded for stream in streams),
+            "streams isolated after failing their worker process": sum(map(supervisor.is_isolated, streams)),
+        }
+        return self.database.problems() + [f"{problem}: {count}" for problem, count in counts.items() if count]
+
+
+@asynccontextmanager
+async def running_service(settings: Settings) -> AsyncIterator[Service]:
+    async with AsyncExitStack() as stack:
+        database = Database(settings.data_dir)
+        stack.callback(database.close)
+        stack.callback(asyncio.create_task(database.heal()).cancel)
+        access = Access(database, settings.token_file)
+        if first_token := await access.load(settings.token):
+            print(f"Admin token (shown once, kept in {settings.token_file}): {first_token}", flush=True)
+        registry = Registry(database, settings.media_dir, settings.workers)
+        stack.push_async_callback(registry.close)
+        await registry.resume()
+        yield Service(settings, database, access, registry, Uploads(registry.supervisor))

@@ -1,0 +1,1 @@
+"""What people do on the site: zones and lines."""

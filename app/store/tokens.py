@@ -1,0 +1,54 @@
+"""The `tokens` and `sessions` tables. They hold digests, never a secret."""
+
+import enum
+import sqlite3
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Role(enum.StrEnum):
+    ADMIN = "admin"
+    READ = "read"
+
+
+class Token(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    name: str
+    role: Role
+    created: datetime | None = None
+
+
+class Session(NamedTuple):
+    token_digest: str
+    expires: float
+
+
+def load(connection: sqlite3.Connection) -> dict[str, Token]:
+    rows = connection.execute("SELECT digest, id, name, role, created FROM tokens ORDER BY rowid")
+    return {digest: Token(id=id_, name=name, role=role, created=created) for digest, id_, name, role, created in rows}
+
+
+def save(digest: str, token: Token, connection: sqlite3.Connection) -> None:
+    row = token.model_dump(mode="json") | {"digest": digest}
+    connection.execute("INSERT INTO tokens VALUES (:digest, :id, :name, :role, :created)", row)
+
+
+def delete(digest: str, connection: sqlite3.Connection) -> None:
+    connection.execute("DELETE FROM tokens WHERE digest = ?", (digest,))
+
+
+def load_sessions(connection: sqlite3.Connection) -> dict[str, Session]:
+    rows = connection.execute("SELECT digest, token_digest, expires FROM sessions ORDER BY rowid")
+    return {digest: Session(token_digest, expires) for digest, token_digest, expires in rows}
+
+
+def save_session(digest: str, session: Session, connection: sqlite3.Connection) -> None:
+    connection.execute("INSERT INTO sessions VALUES (?, ?, ?)", (digest, *session))
+
+
+def delete_session(digest: str, connection: sqlite3.Connection) -> None:
+    connection.execute("DELETE FROM sessions WHERE digest = ?", (digest,))

@@ -1,0 +1,98 @@
+"""A worker process: `python -m app.streams.host SOCKET`. It holds nothing that a kill could lose."""
+
+import ctypes
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import NoReturn
+
+import cv2
+
+from app.errors import InputError, UnavailableError
+from app.logs import log_as_service
+from app.streams.answers import detect_photo, take_snapshot
+from app.streams.channel import WorkerEnd
+from app.streams.messages import Answer, Ask, Command, DetectPhoto, Heartbeat, Question, Start, Stop, TakeSnapshot
+from app.streams.models import CompileWatch, ready_models
+from app.streams.turns import Turns
+from app.streams.worker import Worker
+from detector.catalog import DEFAULT_MODEL
+
+logger = logging.getLogger("app.streams.host")
+
+HEARTBEAT_S = 0.5
+_PR_SET_PDEATHSIG = 1
+
+
+class Host:
+    def __init__(self, channel: WorkerEnd) -> None:
+        self._channel = channel
+        self._turns = Turns(channel.send)
+        self._workers: dict[int, Worker] = {}
+        self._compiles = CompileWatch()
+        self._ready = False
+        # Apart, so that a large photo holds up no preview.
+        self._photos = ThreadPoolExecutor(1, "photos")
+        self._pictures = ThreadPoolExecutor(1, "pictures")
+
+    def serve(self) -> None:
+        threading.Thread(target=self._keep_beating, daemon=True).start()
+        ready_models([DEFAULT_MODEL])
+        self._ready = True
+        self._beat()
+        for command in self._channel.commands():
+            self._obey(command)
+
+    def _keep_beating(self) -> NoReturn:
+        while True:
+            self._beat()
+            time.sleep(HEARTBEAT_S)
+
+    def _beat(self) -> None:
+        self._channel.send(Heartbeat(self._ready, compiling=self._compiles.depth > 0))
+
+    def _obey(self, command: Command) -> None:
+        match command:
+            case Start():
+                self._workers[command.run] = Worker(command, self._turns, self._channel.send)
+            case Stop():
+                self._workers.pop(command.run).stop()
+            case Ask():
+                pool = self._photos if isinstance(command.question, DetectPhoto) else self._pictures
+                pool.submit(self._reply, command)
+
+    def _reply(self, ask: Ask) -> None:
+        try:
+            value = self._answer(ask.question)
+        except InputError as error:
+            value = error.with_traceback(None)
+        except Exception as error:
+            logger.exception("%s failed", type(ask.question).__name__)
+            value = UnavailableError(f"internal error ({type(error).__name__}): see the log")
+        self._channel.send(Answer(ask.ticket, value))
+
+    def _answer(self, question: Question) -> object:
+        match question:
+            case DetectPhoto():
+                return detect_photo(question)
+            case TakeSnapshot():
+                return take_snapshot(question, self._workers.get(question.run))
+
+
+def main() -> NoReturn:
+    if sys.platform == "linux":
+        # A hung process would never notice that its socket has closed.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    log_as_service()
+    cv2.setNumThreads(1)
+    Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1])))).serve()
+    os._exit(0)  # without waiting for threads that are inside FFmpeg
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Everything that passes between the API's process and a worker process. No decoded frame does."""
+
+from dataclasses import dataclass, field
+
+from app.media.sources import Source
+from app.results import FrameResult
+from app.streams.spec import State, StreamSpec
+from detector.options import SearchOptions
+
+
+@dataclass(frozen=True)
+class Start:
+    """`run` numbers one spell of one stream in one process, so that late messages from an old one are ignored."""
+
+    run: int
+    spec: StreamSpec
+    source: Source
+
+
+@dataclass(frozen=True)
+class Stop:
+    run: int
+
+
+@dataclass(frozen=True)
+class DetectPhoto:
+    """Answered with a `FrameResult`."""
+
+    name: str
+    data: bytes = field(repr=False)
+    models: list[str]
+    options: SearchOptions
+    min_score: float
+
+
+@dataclass(frozen=True)
+class TakeSnapshot:
+    """Answered with a `Snapshot` of the run's latest searched frame."""
+
+    run: int
+    boxes: bool
+    max_width: int | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    jpeg: bytes = field(repr=False)
+    result: FrameResult
+
+
+Question = DetectPhoto | TakeSnapshot
+
+
+@dataclass(frozen=True)
+class Ask:
+    ticket: int
+    question: Question
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`value` is the exception if the question could not be answered."""
+
+    ticket: int
+    value: object
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    ready: bool
+    compiling: bool
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The run that now decodes and searches, and so is to blame for a crash or a hang. None between turns."""
+
+    run: int | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something a stream's worker has to say. Observers define their own kinds."""
+
+
+@dataclass(frozen=True)
+class StateChanged(Notice):
+    state: State
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class FrameSearched(Notice):
+    """`age_s` is the time since the frame arrived. The other figures cover the time since the previous result."""
+
+    result: FrameResult
+    age_s: float
+    dropped: int
+    cpu_s: float
+    idle_s: float
+
+
+@dataclass(frozen=True)
+class Report:
+    run: int
+    notice: Notice
+
+
+Command = Start | Stop | Ask
+Message = Answer | Heartbeat | Turn | Report

@@ -1,0 +1,126 @@
+"""Plays one stream's videos, one connection or one pass of a file at a time, through its pipeline."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from app.media.decoding import UNDECODABLE, Decoder
+from app.media.faults import VideoError
+from app.media.picture import Picture
+from app.media.video import Video
+from app.results import FrameResult, Searcher
+from app.streams.backlog import Batch
+from app.streams.messages import FrameSearched, Notice, Start, StateChanged
+from app.streams.models import ready_models
+from app.streams.observers import observers_for
+from app.streams.pacing import Throttle
+from app.streams.reader import Reader
+from app.streams.spec import State
+from app.streams.turns import Turns
+from detector.options import SearchOptions
+from tracking.pipeline import Mode, Pipeline
+
+# Some cameras send a key frame only every ten seconds or more, so the connection is kept well past the warning.
+BLIND_WARNING_S = 5.0
+BLIND_LIMIT_S = 30.0
+NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, or has had no key frame"
+
+
+class Player:
+    def __init__(self, start: Start, turns: Turns, report: Callable[[Notice], None], stopped: threading.Event) -> None:
+        pipeline = Pipeline(ready_models(start.spec.models), SearchOptions(), Mode.VIDEO)
+        self.latest: tuple[Picture, FrameResult] | None = None
+        self._start = start
+        self._turns = turns
+        self._report = report
+        self._stopped = stopped
+        self._searcher = Searcher(start.spec.name, pipeline)
+        self._observers = observers_for(start.spec, pipeline)
+        self._throttle = Throttle(start.spec.fps)
+        # Frame numbers and media time run on through loops and reconnections.
+        self._first_index = 0
+        self._first_time_s = 0.0
+        # Since the last result.
+        self._due = 0
+        self._idle_s = 0.0
+        self._cpu_mark_s = time.thread_time()
+
+    def play(self, video: Video) -> None:
+        """Returns when the video ends or the stream is stopped."""
+        if video.is_recording and not self._start.spec.realtime:
+            self._play_every_frame(video)
+            return
+        with Reader(video, self._throttle, self._stopped) as reader:
+            try:
+                self._play_newest_frames(reader, video.decoder)
+            finally:
+                self._first_index += reader.frames
+        if video.is_recording and not self.latest:
+            video.decoder.require_pictures()
+
+    def _play_every_frame(self, video: Video) -> None:
+        pictures = video.pictures()
+        next_index, next_time_s = self._first_index, self._first_time_s
+        while not self._stopped.is_set():
+            with self._turns.take(self._start.run):
+                if (picture := next(pictures, None)) is None:
+                    break
+                picture.time_s += self._first_time_s
+                self._search(picture, time.monotonic())
+            next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
+        self._first_index, self._first_time_s = next_index, next_time_s
+
+    def _play_newest_frames(self, reader: Reader, decoder: Decoder) -> None:
+        blind_since, reader_cpu_s = None, 0.0
+        while self._wait(reader):
+            with self._turns.take(self._start.run):
+                batch = reader.backlog.take()
+                picture = _decode(batch, decoder)
+                self._due += batch.due
+                if picture and batch.is_newest:
+                    self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
+                    reader_cpu_s, picture.time_s = reader.cpu_s, batch.arrived_s
+                    self._search(picture, batch.arrived_s)
+                else:
+                    reader.backlog.want_next()
+            blind_since = None if picture else self._note_blindness(blind_since or time.monotonic())
+
+    def _wait(self, reader: Reader) -> bool:
+        started = time.monotonic()
+        has_work = reader.backlog.wait()
+        self._idle_s += time.monotonic() - started
+        return has_work and not self._stopped.is_set()
+
+    def _note_blindness(self, since: float) -> float:
+        self._due = 0
+        if time.monotonic() - since > BLIND_LIMIT_S:
+            raise VideoError(UNDECODABLE)
+        if time.monotonic() - since > BLIND_WARNING_S:
+            self._report(StateChanged(State.RECONNECTING, NO_KEYFRAME))
+        return since
+
+    def _search(self, picture: Picture, arrived_s: float) -> None:
+        picture.index += self._first_index
+        arrived = datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s)
+        result = self._searcher.search(picture)
+        result.time = arrived
+        self._report(StateChanged(State.LIVE))
+        for observer in self._observers:
+            for notice in observer.observe(picture, result):
+                self._report(notice)
+        self.latest = picture, result
+        cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
+        self._report(FrameSearched(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))
+        self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s
+
+
+def _decode(batch: Batch, decoder: Decoder) -> Picture | None:
+    """The last picture of a batch."""
+    if batch.skipped:
+        decoder.skip(batch.skipped)
+    newest = None
+    for packet in batch.packets:
+        for picture in decoder.decode(packet):
+            newest = picture
+    return newest

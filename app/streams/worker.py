@@ -1,0 +1,82 @@
+"""One stream's thread: it opens the source, plays it, and tries again when that fails."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from app.errors import InputError
+from app.media.faults import CLOSED, LoginError, VideoError
+from app.media.sources import VideoFile
+from app.media.video import Video
+from app.streams.messages import Message, Notice, Report, Start, StateChanged
+from app.streams.player import Player
+from app.streams.spec import State
+from app.streams.turns import Turns
+from detector.modelfile import ModelError
+
+logger = logging.getLogger(__name__)
+
+FIRST_RETRY_S = 0.05
+LONGEST_RETRY_S = 2.0
+# Cameras lock an account after a few wrong passwords in quick succession.
+LOGIN_RETRY_S = 30.0
+
+
+class Worker:
+    """Takes a plain spec and emits plain messages."""
+
+    def __init__(self, start: Start, turns: Turns, send: Callable[[Message], None]) -> None:
+        self.player: Player | None = None
+        self._start = start
+        self._turns = turns
+        self._send = send
+        self._stopped = threading.Event()
+        self._state: StateChanged | None = None
+        self._retry_s = FIRST_RETRY_S
+        threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
+
+    def stop(self) -> None:
+        """Returns at once. The thread closes its source when its present read ends."""
+        self._stopped.set()
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._play_once()
+            except (InputError, ModelError) as error:
+                self._fail(str(error), LOGIN_RETRY_S if isinstance(error, LoginError) else self._retry_s)
+            except Exception as error:
+                logger.exception("stream %s failed", self._start.spec.name)
+                self.player = None
+                self._fail(f"internal error ({type(error).__name__}): see the log", LONGEST_RETRY_S)
+        self.player = None
+
+    def _play_once(self) -> None:
+        self.player = self.player or Player(self._start, self._turns, self._report, self._stopped)
+        with Video(self._start.source) as video:
+            self.player.play(video)
+        if not video.is_recording:
+            raise VideoError(CLOSED)
+        if not self._start.spec.loop:
+            self._finish(StateChanged(State.ENDED))
+
+    def _fail(self, error: str, retry_s: float) -> None:
+        if isinstance(self._start.source, VideoFile):
+            self._finish(StateChanged(State.FAILED, error))
+            return
+        self._report(StateChanged(State.RECONNECTING, error))
+        self._stopped.wait(retry_s)
+        self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+
+    def _finish(self, state: StateChanged) -> None:
+        self._report(state)
+        self.stop()
+
+    def _report(self, notice: Notice) -> None:
+        if isinstance(notice, StateChanged):
+            if notice == self._state:
+                return
+            self._state = notice
+            if notice.state is State.LIVE:
+                self._retry_s = FIRST_RETRY_S
+        self._send(Report(self._start.run, notice))
