@@ -1,0 +1,30 @@
+"""Arithmetic on (n, 4) arrays of x1, y1, x2, y2."""
+
+import numpy as np
+
+from detector.arrays import Floats
+
+
+def areas(boxes: Floats) -> Floats:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def sizes(boxes: Floats) -> Floats:
+    """The longer sides."""
+    longer: Floats = np.maximum(boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1])
+    return longer
+
+
+def intersections(first: Floats, second: Floats) -> Floats:
+    """The areas that the boxes share, with broadcasting."""
+    width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
+    shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)
+    return shared
+
+
+def overlaps(first: Floats, second: Floats) -> Floats:
+    """Intersection over union, with broadcasting."""
+    shared = intersections(first, second)
+    ratios: Floats = shared / np.maximum(areas(first) + areas(second) - shared, np.float32(1e-6))
+    return ratios
