@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from detector.classifiers.fpdw import Fpdw
+from detector.classifiers.person import Proposer
 from detector.modelfile import ModelError, ModelFile, read_model
 from detector.seam import Classifier
 
@@ -16,6 +17,7 @@ _BUILT_IN: dict[str, Callable[[], Classifier]] = {}
 # Readers of model files, by kind. The second argument is the number of threads.
 _KINDS: dict[str, Callable[[ModelFile, int], Classifier]] = {
     "cascade": lambda model, _: Fpdw.from_file(model),
+    "network": Proposer.from_file,
 }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detector.arrays import Floats
+from detector.arrays import Floats, Mask
 from detector.frame import Frame
 from detector.modes import Modes, find_modes
 from detector.options import MAX_BUDGET, SearchOptions
@@ -28,7 +28,8 @@ Ranking = Callable[[Retained], tuple[Floats, Floats]]
 
 class Measurement(NamedTuple):
     likelihood: Modes
-    examined: Floats  # the windows that were resolved: finding nothing there is evidence
+    windows: Floats  # those sent to be resolved
+    examined: Mask  # which of them were: finding nothing there is evidence
     scored: int
     stages: list[Floats]
 
@@ -68,18 +69,19 @@ class Detector:
         frame: Frame,
         rng: np.random.Generator,
         proposal: Proposal | None = None,
-        budget: int | None = None,
+        draws: int | None = None,
         ranking: Ranking = best_first,
     ) -> Measurement:
-        """Algorithm 1. A filter passes its own first `proposal`, `budget` and `ranking`."""
+        """Algorithm 1. A filter passes its own first `proposal` and `ranking`, and `draws` fewer particles."""
         profile, lattice = self.classifier.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
-        budget = budget or self.budget(lattice)
+        budget = self.budget(lattice)
         if self.options.search == "sliding":
             retained = search_sliding(scan, profile, lattice)
         else:
-            retained = search_particles(scan, profile, lattice, proposal or Uniform(lattice, profile), budget, rng)
+            proposal = proposal or Uniform(lattice, profile)
+            retained = search_particles(scan, profile, lattice, proposal, draws or budget, rng)
         windows, scores = ranking(retained)
         resolution = scan.resolve(windows, scores, budget)
         modes = find_modes(resolution, profile)
-        return Measurement(modes, windows[resolution.examined], retained.scored, retained.stages)
+        return Measurement(modes, windows, resolution.examined, retained.scored, retained.stages)

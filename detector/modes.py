@@ -28,6 +28,12 @@ class Modes(NamedTuple):
     def boxes(self) -> Doubles:
         return to_boxes(self.means, self.log_aspects)
 
+    def spreads(self) -> Doubles:
+        """(n, 3) standard deviations, in the units of `Spread`."""
+        spreads: Doubles = np.sqrt(self.covariances.diagonal(axis1=1, axis2=2))
+        spreads[:, :2] *= np.exp(-self.means[:, 2:])
+        return spreads
+
     def take(self, chosen: Ints | Mask) -> Self:
         return type(self)(*(field[chosen] for field in self))
 

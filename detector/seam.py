@@ -38,6 +38,12 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     bandwidth: Spread = Field(description="Σ of the kernels whose modes are the detections")
     max_iou: Fraction = Field(description="modes that overlap more than this are one object")
     max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")
+    particles_per_mode: int = Field(24, ge=0, description="first-stage particles for each mode that a filter predicts")
+    looks_again: bool = Field(False, description="whether `resolve` judges for itself, and needs no raw score")
+
+
+def sigmoid(logits: Floats | Doubles) -> Doubles:
+    return 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2)
 
 
 class Responses(NamedTuple):
@@ -54,7 +60,7 @@ class Resolution(NamedTuple):
     def of_windows(cls, windows: Floats, aspect: float, logits: Floats) -> Self:
         """The classical answer: each window is the object, with the score sigmoid(logit)."""
         boxes = to_boxes(windows, np.full(len(windows), math.log(aspect)))
-        return cls(boxes, 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2), np.ones(len(windows), np.bool_))
+        return cls(boxes, sigmoid(logits), np.ones(len(windows), np.bool_))
 
 
 class Scan(Protocol):

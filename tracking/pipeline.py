@@ -1,6 +1,7 @@
 """The one path from a decoded frame to its detections: the command line, uploads and stream workers all use it."""
 
 import enum
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,10 @@ from detector.measure import Detector
 from detector.modes import Modes
 from detector.options import SearchOptions
 from detector.seam import Classifier
+from tracking.filter import BayesianFilter, Estimate
+
+_USUAL_STEP_S = 0.1  # assumed when a timestamp stalls or goes back
+_SHORTEST_STEP_S, _LONGEST_STEP_S = 1e-3, 5.0
 
 
 class Mode(enum.Enum):
@@ -36,24 +41,54 @@ class Pipeline:
 
     def __init__(self, classifiers: Sequence[Classifier], options: SearchOptions, mode: Mode) -> None:
         self._detectors = [Detector(classifier, options, mode is not Mode.STILL) for classifier in classifiers]
+        self._mode = mode
         self._rng = np.random.default_rng(options.seed)
+        self._ids = itertools.count(1)
+        self._filters: list[BayesianFilter] = []
+        self._size = (0, 0)
+        self._polygons: Sequence[Doubles] = ()
+        self._last_time_s: float | None = None
+        self._clock_s = 0.0
 
     def focus(self, polygons: Sequence[Doubles]) -> None:
-        self._focus = polygons
+        """Search `polygons`, each (n, 2) in fractions of the frame, sooner and more often than the rest."""
+        self._polygons = polygons
+        for each in self._filters:
+            each.priors.focus(polygons)
 
     def update(self, frame: Frame, time_s: float) -> Result:
-        found = [detector.measure(frame, self._rng) for detector in self._detectors]
+        """`time_s` is the frame's own timestamp. It may jump either way."""
+        if self._mode is Mode.VIDEO:
+            estimates = self._filter(frame, time_s)
+        else:
+            estimates = [self._measure(detector, frame) for detector in self._detectors]
         parts = [
-            each.likelihood.detections(detector.classifier.profile.label, frame)
-            for each, detector in zip(found, self._detectors, strict=True)
+            each.posterior.detections(detector.classifier.profile.label, frame, each.track_ids)
+            for each, detector in zip(estimates, self._detectors, strict=True)
         ]
-        return Result(Detections.merge(parts), sum(each.scored for each in found), found[0].stages, found[0].likelihood)
+        windows = sum(each.measurement.scored for each in estimates)
+        return Result(Detections.merge(parts), windows, estimates[0].measurement.stages, estimates[0].posterior)
+
+    def _measure(self, detector: Detector, frame: Frame) -> Estimate:
+        measurement = detector.measure(frame, self._rng)
+        modes = measurement.likelihood
+        return Estimate(modes.take(modes.means[:, 2] >= detector.lattice(frame).least_log_size), None, measurement)
+
+    def _filter(self, frame: Frame, time_s: float) -> list[Estimate]:
+        if (frame.width, frame.height) != self._size:
+            self._filters = [BayesianFilter(detector, frame, self._ids) for detector in self._detectors]
+            self._size = frame.width, frame.height
+            self.focus(self._polygons)
+        step_s = 0.0 if self._last_time_s is None else time_s - self._last_time_s
+        elapsed_s = min(step_s, _LONGEST_STEP_S) if step_s >= _SHORTEST_STEP_S else _USUAL_STEP_S
+        self._last_time_s, self._clock_s = time_s, self._clock_s + elapsed_s
+        return [each.update(frame, self._clock_s, elapsed_s, self._rng) for each in self._filters]
 
 
 def warm_up(classifiers: Sequence[Classifier]) -> None:
     """Compile or load every kernel, so that no real frame waits for one."""
-    frame = Frame(np.random.default_rng(0).integers(0, 256, (160, 128, 3), np.uint8))
-    for options in SearchOptions("particles"), SearchOptions("sliding"):
+    noise = np.random.default_rng(0)
+    for options in SearchOptions("particles", min_height=96), SearchOptions("sliding", min_height=96):
         pipeline = Pipeline(classifiers, options, Mode.VIDEO)
         for index in range(3):
-            pipeline.update(frame, index / 10)
+            pipeline.update(Frame(noise.integers(0, 256, (160, 128, 3), np.uint8)), index / 10)

@@ -102,7 +102,9 @@ def _missing_spans(wanted: Mask, ready: Mask, levels: Floats) -> Ints:
 
 
 @kernel
-def _fill(fine: Bytes, y: Bytes, u: Bytes, v: Bytes, columns: int, rows: int, out: Bytes, start: int, stop: int) -> None:
+def _fill(
+    fine: Bytes, y: Bytes, u: Bytes, v: Bytes, columns: int, rows: int, out: Bytes, start: int, stop: int
+) -> None:
     """Rows `start` to `stop` of one padded level.
 
     Loops run over flat, aligned float rows of one length, which is what the compiler vectorises. Raw cell rows wait

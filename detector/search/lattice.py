@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detector.arrays import Doubles, Floats, Mask, kernel
+from detector.arrays import Doubles, Floats, Ints, Mask, kernel
 from detector.seam import Profile
 
 MAX_WINDOWS = 40_000_000
@@ -26,12 +26,25 @@ class Lattice:
     log_step: float
     count: int
 
+    @property
+    def least_log_size(self) -> float:
+        """Anything smaller is not reported. The slack allows for the error of a box."""
+        return math.log(0.75 * self.min_size)
+
     def unvisited(self) -> Mask:
         return np.ones(self.count, np.bool_)
 
     def claim(self, points: Floats, unvisited: Mask) -> Floats:
         """The nearest windows to `points` (n, 3), less those already claimed: no window is scored twice."""
         return _claim(points, self.levels, self.log_step, unvisited)
+
+    def numbers(self, windows: Floats) -> Ints:
+        """The place of each window in an array with an entry for every window of the lattice."""
+        return _numbers(windows, self.levels, self.log_step)
+
+    def fill_around(self, points: Floats, reach: float, entries: Doubles, value: float) -> None:
+        """Set the `entries` of the windows within `reach` of any of `points`: in sizes, and in log size."""
+        _fill_around(points, reach, self.levels, entries, value)
 
     def windows(self, level: int, first_row: int, row_count: int) -> Floats:
         """Up to `row_count` rows of one level, in reading order."""
@@ -60,20 +73,53 @@ def lattice_for(width: int, height: int, min_size: float, profile: Profile) -> L
 
 
 @kernel
+def _cell(levels: Doubles, k: int, x: float, y: float) -> tuple[int, int]:
+    """The column and row of level k that are nearest to (x, y)."""
+    per_px = 1 / levels[k, STRIDE]
+    column = min(max((x - levels[k, LEFT]) * per_px + 0.5, 0.0), levels[k, COLUMNS] - 1)
+    return int(column), int(min(max((y - levels[k, TOP]) * per_px + 0.5, 0.0), levels[k, ROWS] - 1))
+
+
+@kernel
+def _nearest(levels: Doubles, log_step: float, x: float, y: float, log_size: float) -> tuple[int, int, int, int]:
+    """The level, column, row and number of the nearest window."""
+    k = min(max(int((log_size - levels[0, LOG_SIZE]) / log_step + 0.5), 0), len(levels) - 1)
+    column, row = _cell(levels, k, x, y)
+    return k, column, row, int(levels[k, FIRST] + row * levels[k, COLUMNS]) + column
+
+
+@kernel
 def _claim(points: Floats, levels: Doubles, log_step: float, unvisited: Mask) -> Floats:
     windows, count = np.empty_like(points), 0
     for i in range(len(points)):
-        k = min(max(int((points[i, 2] - levels[0, LOG_SIZE]) / log_step + 0.5), 0), len(levels) - 1)
-        stride = levels[k, STRIDE]
-        column = int(min(max((points[i, 0] - levels[k, LEFT]) / stride + 0.5, 0.0), levels[k, COLUMNS] - 1))
-        row = int(min(max((points[i, 1] - levels[k, TOP]) / stride + 0.5, 0.0), levels[k, ROWS] - 1))
-        number = int(levels[k, FIRST] + row * levels[k, COLUMNS]) + column
-        windows[count, 0] = levels[k, LEFT] + column * stride
-        windows[count, 1] = levels[k, TOP] + row * stride
+        k, column, row, number = _nearest(levels, log_step, points[i, 0], points[i, 1], points[i, 2])
+        windows[count, 0] = levels[k, LEFT] + column * levels[k, STRIDE]
+        windows[count, 1] = levels[k, TOP] + row * levels[k, STRIDE]
         windows[count, 2] = levels[k, LOG_SIZE]
         count += unvisited[number]
         unvisited[number] = False
     return windows[:count]
+
+
+@kernel
+def _numbers(windows: Floats, levels: Doubles, log_step: float) -> Ints:
+    numbers = np.empty(len(windows), np.int64)
+    for i in range(len(windows)):
+        numbers[i] = _nearest(levels, log_step, windows[i, 0], windows[i, 1], windows[i, 2])[3]
+    return numbers
+
+
+@kernel
+def _fill_around(points: Floats, reach: float, levels: Doubles, entries: Doubles, value: float) -> None:
+    for x, y, log_size in points:
+        reach_px = reach * np.exp(log_size)
+        for k in range(len(levels)):
+            if abs(levels[k, LOG_SIZE] - log_size) <= reach:
+                left, top = _cell(levels, k, x - reach_px, y - reach_px)
+                right, bottom = _cell(levels, k, x + reach_px, y + reach_px)
+                for row in range(top, bottom + 1):
+                    first = int(levels[k, FIRST] + row * levels[k, COLUMNS])
+                    entries[first + left : first + right + 1] = value
 
 
 @kernel

@@ -27,20 +27,16 @@ class Proposal(Protocol):
 
 @dataclass(frozen=True)
 class Uniform:
-    """U(X): a staggered grid on each visited level, so that density falls as 1 / size².
-
-    `band` keeps it to those fractions of each level's rows, for a sweep that takes several frames.
-    """
+    """U(X): a staggered grid on each visited level, so that density falls as 1 / size²."""
 
     lattice: Lattice
     profile: Profile
-    band: tuple[float, float] = (0.0, 1.0)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         levels = self.lattice.levels
         visited = levels[min(self.profile.first_level, len(levels) - 1) :: self.profile.level_step].copy()
         elongation = self.profile.support[1] / self.profile.support[0]
-        return _staggered(visited, *self.band, elongation, count, rng.random(2))
+        return _staggered(visited, elongation, count, rng.random(2))
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,19 @@ class Kernels:
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return _scatter(self.centres, self.weights, self.spreads, count, rng.random(), _NORMALS)
+
+
+@dataclass(frozen=True)
+class Points:
+    """Points drawn beforehand, thinned evenly if fewer are asked for."""
+
+    points: Floats
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        if count >= len(self.points):
+            return self.points
+        chosen = (np.arange(count) + rng.random()) * len(self.points) // max(count, 1)
+        return self.points.take(chosen.astype(int), axis=0)
 
 
 @dataclass(frozen=True)
@@ -71,19 +80,19 @@ def blend(old: Proposal, new: Proposal, share: float) -> Proposal:
 
 
 @kernel
-def _staggered(levels: Doubles, start: float, stop: float, elongation: float, count: int, shift: Doubles) -> Floats:
+def _staggered(levels: Doubles, elongation: float, count: int, shift: Doubles) -> Floats:
     """Spacings are in lattice strides, the same on every level, with rows `elongation` times as far apart."""
     points, made = np.empty((count, 3), np.float32), 0
     if count == 0:
         return points
     # Aim a little low, since rounding at the edges varies the count. Largest first: any excess costs the least.
-    cell = 1.02 * (levels[:, COLUMNS] * levels[:, ROWS]).sum() * (stop - start) / count
+    cell = 1.02 * (levels[:, COLUMNS] * levels[:, ROWS]).sum() / count
     across = max(np.sqrt(cell / elongation), 1.0)
     down = max(cell / across, 1.0)
     for k in range(len(levels) - 1, -1, -1):
         level, line = levels[k], 0
-        row = start * level[ROWS] + (shift[1] + k / 2) % 1 * down
-        while row < stop * level[ROWS]:
+        row = (shift[1] + k / 2) % 1 * down
+        while row < level[ROWS]:
             column = (shift[0] + line / 2 + k / 4) % 1 * across
             while column < level[COLUMNS] and made < count:
                 points[made, 0] = level[LEFT] + (column - 0.5) * level[STRIDE]

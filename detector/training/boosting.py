@@ -1,4 +1,4 @@
-"""Real AdaBoost over complete trees on byte features, in the layout that the cascade runs."""
+"""Real boosting over complete trees on byte features, in the layout that the cascade runs."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,13 @@ def boost(
     samples = np.concatenate([positives.T, negatives.T], axis=1, out=_feature_major(positives, negatives))
     is_positive = np.arange(samples.shape[1]) < len(positives)
     signs = np.where(is_positive, 1.0, -1.0)
-    weights = np.where(is_positive, 0.5 / len(positives), 0.5 / len(negatives))
+    balance, margins = np.where(is_positive, 1 / len(positives), 1 / len(negatives)), np.zeros(len(signs))
     features, thresholds = np.zeros((tree_count, _NODES), np.uint16), np.zeros((tree_count, _NODES), np.uint8)
     leaves = np.zeros((tree_count, _NODES), np.float32)
     for tree in range(tree_count):
+        # The logistic loss caps the weight of a mislabelled sample, which the exponential one would chase.
+        weights = balance / (1 + np.exp(2 * margins))
+        weights /= weights.sum()
         copies = np.diff(np.floor(np.cumsum(weights) * _DRAWN + rng.random()), prepend=0)
         drawn = np.flatnonzero(copies)
         # Every window pays for the first trees, so they choose among more features.
@@ -32,8 +35,7 @@ def boost(
         reached = _reach(samples, features[tree], thresholds[tree])
         against, support = np.bincount(2 * reached + is_positive, weights, 2 * _NODES).reshape(-1, 2).T + 1e-4
         leaves[tree] = shrinkage / 2 * np.log(support / against)
-        weights *= np.exp(-signs * leaves[tree][reached])
-        weights /= weights.sum()
+        margins += signs * leaves[tree][reached]
     return Trees(template, features, thresholds, leaves, np.full(tree_count, -np.inf, np.float32))
 
 

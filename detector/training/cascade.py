@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Mask
-from detector.boxes import overlaps, to_boxes, to_windows
-from detector.classifiers.cascade import CascadeScan, Template, Trees
+from detector.boxes import distinct, overlaps, to_boxes, to_windows
+from detector.classifiers.cascade import REJECTED, CascadeScan, Template, Trees
 from detector.classifiers.fpdw import Fpdw
 from detector.frame import Frame, Planes
+from detector.measure import best_first
 from detector.seam import Profile
 from detector.search.lattice import lattice_for
 from detector.search.particles import search_particles
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 _HELD_OUT = 8  # one photo in this many sets the floors and trains no tree
 _MIN_SIZE = 48.0
-_MINING_SHARE = 0.06  # of the lattice
+_MOST_BACKGROUNDS = 5000  # photos held in memory for mining
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,22 @@ class Trained(NamedTuple):
 
 def train_cascade(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Trained:
     positives, held_out, backgrounds = [], [], []
+    complete = [index for index, example in enumerate(examples) if example.photo.complete]
+    to_mine = set(complete[:: math.ceil(len(complete) / _MOST_BACKGROUNDS)])
     for index, example in enumerate(examples):
+        if index not in to_mine and not example.wanted.any():
+            continue
         rgb = example.photo.read()
         (positives if index % _HELD_OUT else held_out).extend(_positives(rgb, example, recipe, rng))
-        if example.photo.complete:
+        if index in to_mine:
             backgrounds.append((Frame(rgb).planes, example.photo))
     wanted, check = np.concatenate(positives), np.concatenate(held_out)
     negatives = _mine(backgrounds, None, recipe, rng)
     for number, tree_count in enumerate(recipe.rounds, 1):
         log.info("round %d: %d trees, %d positives, %d negatives", number, tree_count, len(wanted), len(negatives))
-        trained = _set_floors(boost(recipe.template, wanted, negatives, tree_count, recipe.shrinkage, rng), check, recipe)
+        trained = _set_floors(
+            boost(recipe.template, wanted, negatives, tree_count, recipe.shrinkage, rng), check, recipe
+        )
         if number < len(recipe.rounds):
             negatives = np.concatenate([negatives, _mine(backgrounds, trained.trees, recipe, rng)])
     return trained
@@ -78,8 +85,8 @@ def _positives(rgb: Bytes, example: Example, recipe: Recipe, rng: np.random.Gene
         left, top = max(int(x - size), 0), max(int(y - size), 0)
         crop = rgb[top : int(y + size), left : int(x + size)]
         for copy in range(example.copies):
-            zoom = _MIN_SIZE * 2 ** rng.uniform(0, 1.5 if size > 2 * _MIN_SIZE else 1) / size
-            pixels = _recolour(cast(Bytes, cv2.resize(crop, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)), rng)
+            zoom = _MIN_SIZE * 2 ** rng.uniform(0, 1) / size
+            pixels = _restage(crop, zoom, rng)
             dx, dy, ds = rng.normal(0, recipe.jitter)
             window = [(x - left + dx * size) * zoom, (y - top + dy * size) * zoom, math.log(size * zoom) + ds]
             if copy % 2:
@@ -89,47 +96,49 @@ def _positives(rgb: Bytes, example: Example, recipe: Recipe, rng: np.random.Gene
     return samples
 
 
-def _recolour(rgb: Bytes, rng: np.random.Generator) -> Bytes:
-    saturation = 0.0 if rng.random() < 0.08 else rng.uniform(0.6, 1.2)
-    mix = rng.uniform(0.65, 1.2) * (saturation * np.eye(3) + (1 - saturation) / 3)
-    return cast(Bytes, cv2.transform(rgb, np.column_stack([mix, np.full(3, rng.uniform(-10, 25))])))
+def _restage(rgb: Bytes, zoom: float, rng: np.random.Generator) -> Bytes:
+    """Resize, blur and recolour. Objects and background get the same, so that no set's look is evidence of either."""
+    saturation = 0.0 if rng.random() < 0.08 else rng.uniform(0.5, 1.2)
+    cast_ = np.exp(rng.normal(0, 0.08 * saturation, (3, 1)))
+    mix = rng.uniform(0.5, 1.2) * cast_ * (saturation * np.eye(3) + (1 - saturation) / 3)
+    resized = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
+    if rng.random() < 0.3:
+        resized = cv2.GaussianBlur(resized, (3, 3), rng.uniform(0.3, 0.7))
+    return cast(Bytes, cv2.transform(resized, np.column_stack([mix, np.full(3, rng.uniform(-10, 25))])))
 
 
 def _mine(
     backgrounds: Sequence[tuple[Planes, Photo]], trees: Trees | None, recipe: Recipe, rng: np.random.Generator
 ) -> Bytes:
-    """Background windows that `trees` accept, a few from each photo; without trees, any."""
-    samples: list[Bytes] = []
-    found, per_photo = 0, math.ceil(1.5 * recipe.negatives_per_round / len(backgrounds))
-    for index in rng.permutation(len(backgrounds)):
-        planes, photo = backgrounds[index]
-        frame = Frame(_vary(planes, rng))
-        windows = _candidates(frame, trees, recipe, rng)
-        windows = rng.permutation(windows[_is_background(windows, photo, recipe)])[:per_photo]
-        samples.append(CascadeScan(frame, recipe.template, _MIN_SIZE).gather(windows))
-        if (found := found + len(windows)) >= recipe.negatives_per_round:
-            break
-    return np.concatenate(samples)
+    """The background windows that `trees` score highest, a few from each photo; without trees, any."""
+    samples, scores = [], []
+    per_photo = math.ceil((3 if trees else 1) * recipe.negatives_per_round / len(backgrounds))
+    for planes, photo in backgrounds:
+        zoom = 2 ** rng.uniform(-1.2, 0.0)
+        frame = Frame(_restage(Frame(planes).rgb, zoom, rng))
+        windows, raw = _candidates(frame, trees, recipe, rng)
+        boxes = to_boxes(windows, np.full(len(windows), math.log(recipe.profile.aspect))) / zoom
+        chosen = np.flatnonzero(_is_background(boxes, photo, recipe))
+        chosen = chosen[distinct(boxes[chosen], 0.6, 1.0)][:per_photo]
+        samples.append(CascadeScan(frame, recipe.template, _MIN_SIZE).gather(windows[chosen]))
+        scores.append(raw[chosen])
+    return np.concatenate(samples)[np.argsort(-np.concatenate(scores))[: recipe.negatives_per_round]]
 
 
-def _vary(planes: Planes, rng: np.random.Generator) -> Planes:
-    """Grey now and then, as positives are, so that the lack of colour is no evidence."""
-    grey = np.full_like(planes.u, 128)
-    return Planes(planes.y, grey, grey) if rng.random() < 0.08 else planes
-
-
-def _candidates(frame: Frame, trees: Trees | None, recipe: Recipe, rng: np.random.Generator) -> Floats:
-    profile = recipe.profile.model_copy(update={"threshold": float(trees.floors[-1]) if trees else 0.0})
+def _candidates(frame: Frame, trees: Trees | None, recipe: Recipe, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Windows and their scores, best first."""
+    profile = recipe.profile.model_copy(update={"threshold": REJECTED})
     lattice = lattice_for(frame.width, frame.height, _MIN_SIZE, recipe.profile)
     uniform = Uniform(lattice, profile)
     if trees is None or lattice.count == 0:
-        return uniform.draw(min(300, lattice.count), rng)
+        windows = rng.permutation(uniform.draw(min(300, lattice.count), rng))
+        return windows, rng.random(len(windows), np.float32)
     scan = Fpdw(profile, trees, 1.0, 0.0).prepare(frame, _MIN_SIZE)
-    return search_particles(scan, profile, lattice, uniform, int(_MINING_SHARE * lattice.count), rng).windows
+    budget = int(profile.budget_share * lattice.count)
+    return best_first(search_particles(scan, profile, lattice, uniform, budget, rng))
 
 
-def _is_background(windows: Floats, photo: Photo, recipe: Recipe) -> Mask:
-    boxes: Doubles = to_boxes(windows, np.full(len(windows), math.log(recipe.profile.aspect)))
+def _is_background(boxes: Doubles, photo: Photo, recipe: Recipe) -> Mask:
     iou, _ = overlaps(boxes, photo.boxes.astype(float))
     _, cover = overlaps(boxes, photo.ignored.astype(float))
     return cast(Mask, (iou.max(axis=1, initial=0) < recipe.max_negative_iou) & (cover.max(axis=1, initial=0) < 0.3))

@@ -25,8 +25,8 @@ PROFILE = Profile(
     level_step=3,
     support=(0.05, 0.07, 0.09),
     schedule=Schedule(stage_count=5, count_rate=-0.7, exponent=1.0, exponent_rate=0.0, variance_rate=-0.2),
-    budget_share=0.06,
-    bandwidth=(0.05, 0.08, 0.12),
+    budget_share=0.08,
+    bandwidth=(0.025, 0.035, 0.05),
     max_iou=0.4,
     max_cover=0.65,
 )
@@ -35,10 +35,10 @@ RECIPE = Recipe(
     PROFILE,
     rounds=(32, 128, 384, 1024),
     jitter=(0.015, 0.015, 0.025),
-    negatives_per_round=20_000,
-    max_negative_iou=0.2,
-    shrinkage=0.5,
-    recall=0.93,
+    negatives_per_round=25_000,
+    max_negative_iou=0.25,
+    shrinkage=0.8,
+    recall=0.88,
 )
 
 
@@ -48,15 +48,14 @@ def examples(data_dir: Path) -> list[Example]:
         Example(photo, np.ones(len(photo.boxes), np.bool_), 16)
         for photo in read_coco(data_dir / "inria-train" / "labels.json", "person", complete=False)
     ]
-    for name, complete in ("voc-train", True), ("site-train", False):
-        photos = read_coco(data_dir / name / "labels.json", "person", complete=complete)
-        found += [_standing(photo) for photo in photos if complete or len(photo.boxes)]
+    for name in "voc-train", "site-train":
+        found += map(_standing, read_coco(data_dir / name / "labels.json", "person"))
     return found
 
 
 def _standing(photo: Photo) -> Example:
     width, height = (photo.boxes[:, 2:] - photo.boxes[:, :2]).T
-    return Example(photo, (height >= 60) & (width > 0.24 * height) & (width < 0.42 * height), 4)
+    return Example(photo, (height >= 60) & (width > 0.24 * height) & (width < 0.42 * height), 2)
 
 
 def main(data_dir: Path, out: Path, seed: int = 0) -> None:

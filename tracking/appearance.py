@@ -1,0 +1,129 @@
+"""What a mode looks like: a luma patch, to follow it between looks, and colours, to tell it from others."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from detector.arrays import Bytes, Doubles, Floats, Mask, kernel
+from detector.frame import Frame
+from tracking.belief import COLOUR_COUNT, PATCH_SHAPE, Belief
+
+OCTAVES = 4
+
+_PATCH_SPAN = (0.9, 0.6)  # of the box's height and width: its rim is mostly background
+_REACH = (2, 5)  # patch samples searched up and down, and to each side
+_FOLLOWED = 0.6  # the highest mismatch at which a patch counts as found
+
+
+class Views(NamedTuple):
+    """The planes that kernels sample: luma by octave, and chroma at octave 1."""
+
+    luma: tuple[Bytes, ...]
+    u: Bytes
+    v: Bytes
+
+    @classmethod
+    def of(cls, frame: Frame) -> Self:
+        return cls(tuple(frame.plane(0, octave) for octave in range(OCTAVES)), frame.plane(1, 1), frame.plane(2, 1))
+
+    def colours(self, boxes: Doubles) -> Floats:
+        """(n, COLOUR_COUNT): mean Y, U and V in four stripes down the middle of each box."""
+        return _colours(boxes, self.luma[1], self.u, self.v)
+
+
+@kernel
+def follow(belief: Belief, luma: tuple[Bytes, ...], elapsed_s: float) -> Mask:
+    """Move each mode to where its patch now fits, or else by its velocity. Returns which patches were found."""
+    followed = np.zeros(len(belief), np.bool_)
+    region = np.empty((PATCH_SHAPE[0] + 2 * _REACH[0], PATCH_SHAPE[1] + 2 * _REACH[1]), np.float32)
+    costs = np.empty((2 * _REACH[0] + 1, 2 * _REACH[1] + 1), np.float32)
+    for i, mode in enumerate(belief):
+        mean = mode.mean
+        mode.was_at[:] = mean[:2]
+        mean[0] += mode.velocity[0] * min(elapsed_s, 1.0)
+        mean[1] += mode.velocity[1] * min(elapsed_s, 1.0)
+        mode.mismatch = np.inf
+        if mode.seen_s < mode.checked_s:  # its patch would cling to whatever hides it
+            continue
+        step_x, step_y = _sample_luma(luma, mean, mode.log_aspect, region)
+        patch = mode.patch.copy()
+        _compare(region, patch, costs)
+        row, column = divmod(np.argmin(costs), costs.shape[1])
+        mode.mismatch = costs[row, column] / (patch.var() + 30)
+        if mode.mismatch < _FOLLOWED:
+            mean[0] += (_vertex(costs[row], column) - _REACH[1]) * step_x
+            mean[1] += (_vertex(costs[:, column], row) - _REACH[0]) * step_y
+            followed[i] = True
+    return followed
+
+
+@kernel
+def remember(belief: Belief, luma: tuple[Bytes, ...], now_s: float) -> None:
+    """Take a fresh patch of each mode that was just seen."""
+    patch = np.empty(PATCH_SHAPE, np.float32)
+    for mode in belief:
+        if mode.seen_s == now_s:
+            _sample_luma(luma, mode.mean, mode.log_aspect, patch)
+            mode.patch[:] = patch
+            mode.mismatch = 0.0
+
+
+@kernel
+def _colours(boxes: Doubles, y: Bytes, u: Bytes, v: Bytes) -> Floats:
+    colours, samples = np.empty((len(boxes), COLOUR_COUNT), np.float32), np.empty((12, 4), np.float32)
+    for i in range(len(boxes)):
+        x1, y1, x2, y2 = boxes[i] / 2
+        for channel, plane in enumerate((y, u, v)):
+            _sample(plane, (x1 + x2) / 2, (y1 + y2) / 2, (x2 - x1) / 10, (y2 - y1) / 15, samples)
+            for stripe in range(4):
+                # Chroma varies far less than luma, and says more about clothes.
+                colours[i, 3 * stripe + channel] = samples[3 * stripe : 3 * stripe + 3].mean() * (3 if channel else 1)
+    return colours
+
+
+@kernel
+def _sample_luma(luma: tuple[Bytes, ...], mean: Doubles, log_aspect: float, out: Floats) -> tuple[float, float]:
+    """Sample around a window at the spacing of its patch, and return that spacing in pixels."""
+    step_x = np.exp(mean[2] + min(log_aspect, 0.0)) * _PATCH_SPAN[1] / PATCH_SHAPE[1]
+    step_y = np.exp(mean[2] - max(log_aspect, 0.0)) * _PATCH_SPAN[0] / PATCH_SHAPE[0]
+    octave = min(max(int(np.log2(max(step_x, step_y))), 0), OCTAVES - 1)
+    scale = 0.5**octave
+    _sample(luma[octave], mean[0] * scale, mean[1] * scale, step_x * scale, step_y * scale, out)
+    return step_x, step_y
+
+
+@kernel
+def _sample(plane: Bytes, x: float, y: float, step_x: float, step_y: float, out: Floats) -> None:
+    """Bilinear samples on a grid centred at (x, y); the plane's edge extends outwards."""
+    height, width = plane.shape
+    for row in range(out.shape[0]):
+        down = min(max(y - 0.5 + (row - (out.shape[0] - 1) / 2) * step_y, 0.0), height - 1)
+        upper, lower, v = np.uint64(down), np.uint64(min(int(down) + 1, height - 1)), down - int(down)
+        for column in range(out.shape[1]):
+            across = min(max(x - 0.5 + (column - (out.shape[1] - 1) / 2) * step_x, 0.0), width - 1)
+            left, right, u = np.uint64(across), np.uint64(min(int(across) + 1, width - 1)), across - int(across)
+            above = (1 - u) * plane[upper, left] + u * plane[upper, right]
+            out[row, column] = (1 - v) * above + v * ((1 - u) * plane[lower, left] + u * plane[lower, right])
+
+
+@kernel
+def _compare(region: Floats, patch: Floats, costs: Floats) -> None:
+    """The variance of the difference at each shift, which a change of brightness leaves alone."""
+    for down in range(costs.shape[0]):
+        for across in range(costs.shape[1]):
+            total = squares = np.float32(0)
+            for row in range(PATCH_SHAPE[0]):
+                for column in range(PATCH_SHAPE[1]):
+                    difference = region[np.uint64(down + row), np.uint64(across + column)] - patch[row, column]
+                    total += difference
+                    squares += difference * difference
+            costs[down, across] = squares / patch.size - (total / patch.size) ** 2
+
+
+@kernel
+def _vertex(costs: Floats, best: int) -> float:
+    """The minimum of the parabola through `best` and its neighbours."""
+    if best == 0 or best == len(costs) - 1:
+        return float(best)
+    bend = costs[best - 1] - 2 * costs[best] + costs[best + 1]
+    return best + float((costs[best - 1] - costs[best + 1]) / (2 * bend + 1e-6))

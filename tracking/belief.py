@@ -1,0 +1,139 @@
+"""The filter's density: one Gaussian an object, with the evidence that it is there (Gualdi et al., section 3.3)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.arrays import Doubles, Ints, Mask, kernel
+from detector.frame import Frame
+from detector.mixture import invert
+from detector.modes import Modes
+
+PATCH_SHAPE = (20, 8)
+COLOUR_COUNT = 12
+
+MODE = np.dtype(
+    [
+        ("mean", "f8", 3),
+        ("covariance", "f8", (3, 3)),
+        ("log_aspect", "f8"),
+        ("evidence", "f8"),  # the log odds that the object is there
+        ("sightings", "i8"),
+        ("seen_s", "f8"),  # when a measurement last agreed with it
+        ("checked_s", "f8"),  # when the classifier last looked, whatever it found
+        ("patch", "f4", PATCH_SHAPE),  # its luma when last seen: see `tracking.appearance`
+        ("mismatch", "f8"),  # how badly that patch fits this frame
+        ("colours", "f4", COLOUR_COUNT),
+        ("track_id", "i8"),  # 0 until `tracking.identities` gives one
+        ("seen_at", "f8", 2),
+        ("was_at", "f8", 2),  # in the last frame
+        ("velocity", "f8", 2),  # pixels a second
+    ],
+    align=True,
+)
+Belief = NDArray[Any]
+"""An array of MODE. Kernels read its fields as attributes."""
+
+# Standard deviations after one second: x and y in sizes, then log size.
+_MOTION_NOISE = (0.3, 0.16, 0.1)
+# The share of them that is left when the mode's patch was followed into this frame.
+_FOLLOWED_NOISE = 0.45
+# Successive looks at one object are far from independent, so evidence is averaged rather than summed.
+_LOOK_GAIN = 0.4
+_SIGHTING_BONUS = 0.5
+_MISS = -4.0
+_BIRTH_COST = 0.2
+_LEAST_BIRTH = 0.12
+_DEATH = -2.3
+
+
+def as_modes(belief: Belief) -> Modes:
+    return Modes(*_unpack(belief))
+
+
+@kernel
+def _unpack(belief: Belief) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+    count = len(belief)
+    means, covariances = np.empty((count, 3)), np.empty((count, 3, 3))
+    log_aspects, scores = np.empty(count), np.empty(count)
+    for i, mode in enumerate(belief):
+        means[i], covariances[i], log_aspects[i] = mode.mean, mode.covariance, mode.log_aspect
+        scores[i] = 1 / (1 + np.exp(-mode.evidence))
+    return means, covariances, log_aspects, scores
+
+
+@kernel
+def predict(belief: Belief, elapsed_s: float, followed: Mask) -> None:
+    """Equation 4 under zero-order motion, in place: each Gaussian keeps its mean and widens."""
+    for i, mode in enumerate(belief):
+        size, share = np.exp(mode.mean[2]), _FOLLOWED_NOISE if followed[i] else 1.0
+        for axis in range(3):
+            mode.covariance[axis, axis] += (share * _MOTION_NOISE[axis] * (size if axis < 2 else 1)) ** 2 * elapsed_s
+
+
+def update(
+    belief: Belief, likelihood: Modes, partners: Ints, missed: Doubles, may_be_new: Mask, frame: Frame, now_s: float
+) -> Belief:
+    """Equation 5, with the miss and birth terms that it lacks. Best mode first.
+
+    `partners` gives each mode's component of `likelihood`, or -1. For a mode without one, `missed` is how far it
+    should have been seen: 1 in plain view, 0 behind another, and negative if nothing looked.
+    """
+    born = np.zeros(len(likelihood.scores), MODE)
+    return _update(belief, *likelihood, partners, missed, may_be_new, frame.width, frame.height, now_s, born)
+
+
+@kernel
+def _update(
+    belief: Belief,
+    means: Doubles,
+    covariances: Doubles,
+    log_aspects: Doubles,
+    scores: Doubles,
+    partners: Ints,
+    missed: Doubles,
+    may_be_new: Mask,
+    width: int,
+    height: int,
+    now_s: float,
+    born: Belief,
+) -> Belief:
+    log_odds, explained = np.log(scores / (1 - scores)), np.zeros(len(scores), np.bool_)
+    for i, mode in enumerate(belief):
+        j = partners[i]
+        if j >= 0:
+            # A doubtful measurement is also a vague one.
+            _multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
+            mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
+            mode.evidence += _LOOK_GAIN * (log_odds[j] + _SIGHTING_BONUS - mode.evidence)
+            mode.sightings += 1
+            mode.seen_s = mode.checked_s = now_s
+            explained[j] = True
+        elif missed[i] >= 0:
+            gain = _LOOK_GAIN * (0.3 + 0.7 * missed[i])
+            mode.evidence += gain * (_MISS - mode.evidence)
+            mode.checked_s = now_s
+        if not (0 < mode.mean[0] < width and 0 < mode.mean[1] < height):
+            mode.evidence = -np.inf
+    for j, mode in enumerate(born):
+        is_new = may_be_new[j] and not explained[j] and scores[j] >= _LEAST_BIRTH
+        mode.mean[:], mode.covariance[:], mode.log_aspect = means[j], covariances[j], log_aspects[j]
+        mode.evidence = log_odds[j] - _BIRTH_COST if is_new else -np.inf
+        mode.sightings, mode.seen_s, mode.checked_s = 1, now_s, now_s
+        mode.was_at[:] = means[j, :2]
+    everyone = np.concatenate((belief, born))
+    evidence = everyone["evidence"]
+    posterior: Belief = everyone[np.argsort(-evidence)[: (evidence > _DEATH).sum()]]
+    return posterior
+
+
+@kernel
+def _multiply(mean: Doubles, covariance: Doubles, other_mean: Doubles, other_covariance: Doubles) -> None:
+    """The normalised product of two Gaussians, written over the first."""
+    precision, other_precision = np.empty((3, 3)), np.empty((3, 3))
+    invert(covariance, precision)
+    invert(other_covariance, other_precision)
+    # Σ = (Σ₁⁻¹ + Σ₂⁻¹)⁻¹ and μ = μ₁ + Σ Σ₂⁻¹ (μ₂ - μ₁)
+    invert(precision + other_precision, covariance)
+    mean += (covariance * (other_precision * (other_mean - mean)).sum(axis=1)).sum(axis=1)

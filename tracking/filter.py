@@ -1,0 +1,155 @@
+"""Kernel-based Bayesian filtering of one classifier's measurements (Gualdi et al., section 3.3)."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats, Ints, Mask, kernel
+from detector.boxes import overlaps
+from detector.frame import Frame
+from detector.measure import Detector, Measurement, best_first
+from detector.modes import Modes
+from detector.search.proposals import Blend, Kernels, Points, Proposal, Uniform
+from detector.search.retained import Retained
+from tracking import appearance, identities
+from tracking.belief import MODE, Belief, as_modes, predict, update
+from tracking.priors import Priors
+
+_MAX_BETA = 0.6
+
+# How long a mode may go without a second look.
+_STILL_S = 1.0
+_SETTLED_S = 0.3
+_WEAK_S = 0.3
+_SETTLED_AFTER = 3  # sightings
+_POOR_FIT = 0.45
+_STILL_FIT = 0.05
+
+
+class Estimate(NamedTuple):
+    posterior: Modes
+    track_ids: Ints | None
+    measurement: Measurement
+
+
+class BayesianFilter:
+    """For frames of one size. `belief` is the last posterior."""
+
+    def __init__(self, detector: Detector, frame: Frame, ids: Iterator[int]) -> None:
+        self._detector, self._profile, self._lattice = detector, detector.classifier.profile, detector.lattice(frame)
+        self._full_budget = detector.budget(self._lattice)
+        self._first_stage = self._profile.schedule.stages(self._full_budget)[:1]
+        self._identities = identities.Identities(ids)
+        self._is_first = True
+        self.priors = Priors(self._lattice, self._profile)
+        self.belief: Belief = np.zeros(0, MODE)
+
+    def update(self, frame: Frame, now_s: float, elapsed_s: float, rng: np.random.Generator) -> Estimate:
+        """`now_s` rises by `elapsed_s`, which is above zero, at each call."""
+        prior, views = self.belief, appearance.Views.of(frame)
+        self.priors.observe(frame)
+        # Equation 4: p(X_t | Z_1:t-1)
+        predict(prior, elapsed_s, appearance.follow(prior, views.luma, elapsed_s))
+        predicted = as_modes(prior)
+        # Algorithm 1: p(Z_t | X_t)
+        measurement, looked_for = self._measure(frame, predicted, now_s, elapsed_s, rng)
+        likelihood = measurement.likelihood
+        # Equation 5: p(X_t | Z_1:t)
+        partners = identities.pair(prior, likelihood, views.colours(likelihood.boxes()))
+        missed = np.where(looked_for, _in_clear(predicted.boxes(), predicted.scores), -1.0)
+        may_be_new = likelihood.means[:, 2] >= self._lattice.least_log_size
+        self.belief = update(prior, likelihood, partners, missed, may_be_new, frame, now_s)
+        return self._settle(prior, views, measurement, now_s, elapsed_s)
+
+    def _measure(
+        self, frame: Frame, predicted: Modes, now_s: float, elapsed_s: float, rng: np.random.Generator
+    ) -> tuple[Measurement, Mask]:
+        """Also returns which predicted modes the classifier looked for."""
+        looked_for = np.ones(len(self.belief), np.bool_)
+        if self._is_first:
+            self._is_first = False
+            return self._detector.measure(frame, rng), looked_for
+        proposal, budget = self._first_proposal(predicted, now_s, elapsed_s, rng)
+        if not self._profile.looks_again:
+            return self._detector.measure(frame, rng, proposal, budget, best_first), looked_for
+        anchors, owners = _due(self.belief, now_s + elapsed_s / 2)
+        lead = 0
+
+        def ranking(retained: Retained) -> tuple[Floats, Floats]:
+            """One newcomer goes ahead of the known, so that a crowd cannot use up the budget for ever."""
+            nonlocal lead
+            fresh = self.priors.newcomers(retained, predicted.boxes()[predicted.scores > 0.3], now_s, elapsed_s)
+            windows, lead = retained.windows.take(fresh, axis=0), min(len(fresh), 1)
+            windows = np.concatenate([windows[:lead], anchors, windows[lead:]])
+            return windows, np.zeros(len(windows), np.float32)
+
+        measurement = self._detector.measure(frame, rng, proposal, budget, ranking)
+        looked_for[:] = False
+        looked_for[owners[measurement.examined[lead : lead + len(owners)]]] = True
+        return measurement, looked_for
+
+    def _first_proposal(
+        self, predicted: Modes, now_s: float, elapsed_s: float, rng: np.random.Generator
+    ) -> tuple[Proposal, int]:
+        """Equation 6: q_0 = β p(X_t | Z_1:t-1) + (1 - β) U, and the budget that it needs.
+
+        U is this frame's part of a sweep, and each mode asks for the same number of particles. So β varies, and
+        the cost follows the scene.
+        """
+        first_count = sum(stage.count for stage in self._first_stage)
+        uniform = self.priors.due(Uniform(self._lattice, self._profile).draw(first_count, rng), now_s, elapsed_s)
+        wanted = self._profile.particles_per_mode * len(predicted.scores)
+        count = max(min(len(uniform) + wanted, first_count), 1)
+        beta = min(wanted / count, max(1 - len(uniform) / count, _MAX_BETA))
+        centres, weights = predicted.means.astype(np.float32), np.ones(len(predicted.scores), np.float32)
+        proposal = Blend([(beta, Kernels(centres, weights, predicted.spreads())), (1 - beta, Points(uniform))])
+        return proposal, max(count * self._full_budget // max(first_count, 1), 1)
+
+    def _settle(
+        self, prior: Belief, views: appearance.Views, measurement: Measurement, now_s: float, elapsed_s: float
+    ) -> Estimate:
+        """Learn from the posterior: identities, looks and the scene."""
+        posterior = as_modes(self.belief)
+        boxes = posterior.boxes()
+        self._identities.update(prior, self.belief, views.colours(boxes), _in_clear(boxes, posterior.scores), now_s)
+        identities.learn_velocities(self.belief, elapsed_s, now_s)
+        appearance.remember(self.belief, views.luma, now_s)
+        self.priors.ground.learn(posterior.means, posterior.scores, elapsed_s)
+        self.priors.mark_examined(measurement.windows[measurement.examined], now_s)
+        return Estimate(posterior, self.belief["track_id"].copy(), measurement)
+
+
+@kernel
+def _in_clear(boxes: Doubles, scores: Doubles) -> Doubles:
+    """For each box, from 1 if no confident other box covers any of it to 0 if one covers half."""
+    clear, cover = np.ones(len(boxes)), overlaps(boxes, boxes)[1]
+    for i in range(len(boxes)):
+        for j in range(len(boxes)):
+            if i != j and scores[j] > 0.5:
+                clear[i] = min(clear[i], max(1 - 2 * cover[i, j], 0.0))
+    return clear
+
+
+@kernel
+def _due(belief: Belief, now_s: float) -> tuple[Floats, Ints]:
+    """Windows on the modes that need a second look, most overdue first, and the mode that each is for."""
+    overdue = np.empty(len(belief))
+    for i, mode in enumerate(belief):
+        if mode.evidence < -0.8 and mode.sightings > 1:
+            interval_s = _WEAK_S
+        elif mode.sightings < _SETTLED_AFTER or mode.mismatch > _POOR_FIT:
+            interval_s = 1e-3
+        else:
+            interval_s = _STILL_S if mode.mismatch < _STILL_FIT and mode.evidence > 0.5 else _SETTLED_S
+        overdue[i] = now_s - mode.checked_s - interval_s
+    windows, owners, count = np.empty((2 * len(belief), 3), np.float32), np.empty(2 * len(belief), np.int64), 0
+    for i in np.argsort(-overdue)[: (overdue >= 0).sum()]:
+        x, y, log_size = belief[i].mean
+        # A look is shaped for someone upright: anyone wider takes two, which share a crop.
+        excess = np.exp(log_size) * (np.exp(min(belief[i].log_aspect, 0.0)) - 0.5) / 2
+        for side in range(2 if excess > 0 else 1):
+            windows[count] = x + (2 * side - 1) * max(excess, 0.0), y, log_size
+            owners[count] = i
+            count += 1
+    return windows[:count], owners[:count]

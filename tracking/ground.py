@@ -1,0 +1,57 @@
+"""The perspective prior: how tall people are at each place in one camera's picture, learnt as they pass."""
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats, kernel
+from detector.mixture import invert
+
+_MEMORY_S = 120.0
+_CONFIDENT = 0.6
+_SCATTER = 0.15  # of log size, among people at one place
+_SLOPE_PRIOR = 0.003  # the weight, in seconds of one person, of the belief that size is the same everywhere
+
+
+class Ground:
+    """A Bayesian linear fit of log size to position. It says nothing far from where it has seen anyone."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._scale = np.array([1 / width, 1 / height])
+        self._moments = np.zeros((4, 4))  # of (1, x, y, log size)
+
+    def learn(self, means: Doubles, scores: Doubles, elapsed_s: float) -> None:
+        _accumulate(self._moments, means, scores, self._scale, min(elapsed_s, 1.0))
+
+    def fit(self, windows: Floats) -> Floats:
+        """From 1, for a size that is expected there, through 0, when nothing is known, to -1."""
+        return _fit(self._moments, windows, self._scale)
+
+
+@kernel
+def _accumulate(moments: Doubles, means: Doubles, scores: Doubles, scale: Doubles, elapsed_s: float) -> None:
+    moments *= np.exp(-elapsed_s / _MEMORY_S)
+    for i in np.flatnonzero(scores > _CONFIDENT):
+        row = np.array([1.0, means[i, 0] * scale[0] - 0.5, means[i, 1] * scale[1] - 0.5, means[i, 2]])
+        moments += elapsed_s * np.outer(row, row)
+
+
+@kernel
+def _fit(moments: Doubles, windows: Floats, scale: Doubles) -> Floats:
+    fits, seconds, inverse = np.zeros(len(windows), np.float32), moments[0, 0], np.empty((3, 3))
+    if seconds < 1:
+        return fits
+    normal = moments[:3, :3].copy()
+    normal[1, 1] += _SLOPE_PRIOR * seconds
+    normal[2, 2] += _SLOPE_PRIOR * seconds
+    invert(normal, inverse)
+    slopes = (inverse * moments[:3, 3]).sum(axis=1)
+    scatter = max((moments[3, 3] - (slopes * moments[:3, 3]).sum()) / seconds, 0.0) + _SCATTER**2
+    # Frames of one person are not independent: however long it has watched, it counts as only a few people.
+    leverage = inverse * seconds / min(seconds / 2, 8.0)
+    for i in range(len(windows)):
+        x, y = windows[i, 0] * scale[0] - 0.5, windows[i, 1] * scale[1] - 0.5
+        doubt = leverage[0, 0] + leverage[1, 1] * x * x + leverage[2, 2] * y * y
+        doubt += 2 * (leverage[0, 1] * x + leverage[0, 2] * y + leverage[1, 2] * x * y)
+        variance = scatter * (1 + doubt)
+        error = windows[i, 2] - slopes[0] - slopes[1] * x - slopes[2] * y
+        fits[i] = max(_SCATTER**2 / variance * 1.5 - error * error / (6 * variance), -1.0)
+    return np.minimum(fits, np.float32(1))

@@ -1,0 +1,122 @@
+"""Where to look for newcomers. Priors change how soon a place is searched, never whether it is."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from detector.arrays import Bytes, Doubles, Floats, Ints, Mask, kernel
+from detector.boxes import overlaps, to_boxes
+from detector.frame import Frame
+from detector.seam import Profile
+from detector.search.lattice import Lattice
+from detector.search.retained import Retained
+from tracking.ground import Ground
+from tracking.motion import Motion
+
+# Seconds for a band to sweep the frame from top to bottom.
+_EVERYWHERE_S = 1.2
+_LIKELY_S = 0.6  # windows of the expected size, and in a zone of interest
+_MOVING_S = 0.3  # moving windows, when all move; when few do, they are searched at once
+_MOVING = 0.12  # the changed share of a window that counts as motion
+
+# Bonuses to a retained window's raw score.
+_MOTION_BONUS = 1.0
+_GROUND_BONUS = 0.7
+_FOCUS_BONUS = 0.7
+_EXAMINED_PENALTY = 4.0
+_MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
+_PART_PENALTY = 1.0
+_URGENT = 2.0
+_MOST_NEWCOMERS_PER_S = 40
+
+_FOCUS_GRID = 64
+
+
+class Priors:
+    """What one camera has taught: motion, size by position, and which windows were lately found empty."""
+
+    def __init__(self, lattice: Lattice, profile: Profile) -> None:
+        self._lattice, self._profile = lattice, profile
+        self.motion, self.ground = Motion(lattice.min_size), Ground(lattice.width, lattice.height)
+        self._examined_s = np.full(lattice.count if profile.looks_again else 0, -np.inf)
+        self._focus: Bytes = np.zeros((_FOCUS_GRID, _FOCUS_GRID), np.uint8)
+
+    def focus(self, polygons: Sequence[Doubles]) -> None:
+        """Favour people whose feet are inside `polygons`, each (n, 2) in fractions of the frame."""
+        self._focus[:] = 0
+        for polygon in polygons:
+            cv2.fillPoly(self._focus, [(np.asarray(polygon) * _FOCUS_GRID).astype(np.int32)], (1,))
+
+    def observe(self, frame: Frame) -> None:
+        self.motion.update(frame)
+
+    def due(self, grid: Floats, now_s: float, elapsed_s: float) -> Floats:
+        """The points of a uniform `grid` that this frame searches. They lie in bands, so few features are needed."""
+        moving = self.motion.share(grid) > _MOVING
+        likely = (self.ground.fit(grid) > 0.3) | self._in_focus(grid)
+        return _sweep(grid, moving, likely, self._lattice.height, now_s, elapsed_s)
+
+    def newcomers(self, retained: Retained, known: Doubles, now_s: float, elapsed_s: float) -> Ints:
+        """The few retained windows most worth a second look, best first, given the `known` boxes."""
+        windows = retained.windows
+        moving = np.minimum(self.motion.share(windows) / (2 * _MOVING), 1)
+        rested = (now_s - self._examined_s[self._lattice.numbers(windows)]) / np.where(
+            moving > 0.5, _MOVING_REST_S, _STILL_REST_S
+        )
+        iou, cover = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
+        urgency = retained.scores + _MOTION_BONUS * moving + _GROUND_BONUS * self.ground.fit(windows)
+        urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
+        urgency -= _PART_PENALTY * cover.max(axis=1, initial=0)
+        urgency[iou.max(axis=1, initial=0) > 0.3] = -np.inf
+        return _spread_out(windows, urgency, _URGENT, max(round(_MOST_NEWCOMERS_PER_S * elapsed_s), 2))
+
+    def mark_examined(self, windows: Floats, now_s: float) -> None:
+        if self._profile.looks_again:
+            self._lattice.fill_around(windows, _REACH, self._examined_s, now_s)
+
+    def _in_focus(self, windows: Floats) -> Mask:
+        return _feet_inside(self._focus, windows, self._lattice.width, self._lattice.height)
+
+
+_REACH = 0.3  # a second look covers this far around its window: in sizes, and in log size
+
+
+@kernel
+def _sweep(grid: Floats, moving: Mask, likely: Mask, height: int, now_s: float, elapsed_s: float) -> Floats:
+    due, count = np.empty_like(grid), 0
+    moving_s = _MOVING_S * min(2 * moving.sum() / max(len(grid), 1), 1.0) + 1e-9
+    for i in range(len(grid)):
+        period_s = moving_s if moving[i] else _LIKELY_S if likely[i] else _EVERYWHERE_S
+        behind = now_s / period_s - grid[i, 1] / height
+        if behind - np.floor(behind) < elapsed_s / period_s:
+            due[count, 0], due[count, 1], due[count, 2] = grid[i, 0], grid[i, 1], grid[i, 2]
+            count += 1
+    return due[:count]
+
+
+@kernel
+def _feet_inside(mask: Bytes, windows: Floats, width: int, height: int) -> Mask:
+    inside = np.zeros(len(windows), np.bool_)
+    for i in range(len(windows) if mask.any() else 0):
+        column, row = windows[i, 0] / width, (windows[i, 1] + np.exp(windows[i, 2]) / 2) / height
+        inside[i] = mask[int(min(max(row, 0.0), 0.999) * len(mask)), int(min(max(column, 0.0), 0.999) * len(mask))]
+    return inside
+
+
+@kernel
+def _spread_out(windows: Floats, urgency: Floats, least: float, most: int) -> Ints:
+    """The most urgent window, and up to `most` in all that exceed `least`, none within the reach of another."""
+    chosen, count = np.empty(most, np.int64), 0
+    for i in np.argsort(-urgency):
+        if count == most or urgency[i] <= (least if count else -np.inf):
+            break
+        for j in chosen[:count]:
+            reach = _REACH * np.exp(windows[j, 2])
+            near = abs(windows[i, 0] - windows[j, 0]) < reach and abs(windows[i, 1] - windows[j, 1]) < reach
+            if near and abs(windows[i, 2] - windows[j, 2]) < _REACH:
+                break
+        else:
+            chosen[count] = i
+            count += 1
+    return chosen[:count]
