@@ -57,7 +57,7 @@ def read_album(photos: Iterable[Photo], file: Path) -> list[Picture]:
     by_path = {photo.path: photo for photo in photos}
     pixels = np.fromfile(file, np.uint8)
     pictures, start = [], 0
-    for entry in pickle.loads(file.with_suffix(".index").read_bytes()):
+    for entry in _entries(file):
         levels = []
         for shape in entry.shapes:
             end = start + int(np.prod(shape))
@@ -65,6 +65,16 @@ def read_album(photos: Iterable[Photo], file: Path) -> list[Picture]:
             start = end
         pictures.append(Picture(by_path[entry.path], entry.width, entry.height, levels))
     return pictures
+
+
+def paths_in(file: Path) -> set[Path]:
+    """The photos that `file` holds, without reading their pixels."""
+    return {entry.path for entry in _entries(file)}
+
+
+def _entries(file: Path) -> list[_Entry]:
+    entries: list[_Entry] = pickle.loads(file.with_suffix(".index").read_bytes())
+    return entries
 
 
 def _pyramid(pixels: Bytes, photo: Photo) -> list[Bytes]:

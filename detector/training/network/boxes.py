@@ -26,5 +26,4 @@ def intersections(first: Floats, second: Floats) -> Floats:
 def overlaps(first: Floats, second: Floats) -> Floats:
     """Intersection over union, with broadcasting."""
     shared = intersections(first, second)
-    ratios: Floats = shared / np.maximum(areas(first) + areas(second) - shared, np.float32(1e-6))
-    return ratios
+    return np.asarray(shared / np.maximum(areas(first) + areas(second) - shared, 1e-6), np.float32)
