@@ -18,3 +18,7 @@ class Picture:
     @cached_property
     def frame(self) -> Frame:
         return self.convert()
+
+    def shed_features(self) -> None:
+        """Keep only the pixels. What the classifiers derived from them is several times larger."""
+        self.frame = Frame(self.frame.planes)

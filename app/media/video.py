@@ -35,10 +35,11 @@ class Video:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._waiting_since = time.monotonic()
         try:
             self._container = _open(source)
         except av.FFmpegError as error:
-            raise explain(error, source) from None
+            raise self._explain(error) from None
         try:
             self._stream = _video_stream(self._container)
         except VideoError:
@@ -61,23 +62,32 @@ class Video:
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets, the last of them an empty one that drains the decoder."""
-        waiting_since = time.monotonic()
+        self._waiting_since = time.monotonic()
         try:
             # Every stream is read, or a camera that goes on sending only sound would never time out.
             for packet in self._container.demux():
-                if packet.stream.index == self._stream.index:
-                    yield packet
-                    waiting_since = time.monotonic()
-                elif not self.is_recording and time.monotonic() - waiting_since > TIMEOUT_S:
+                is_video = packet.stream.index == self._stream.index
+                if not (is_video and packet.size) and self._has_timed_out():
                     raise VideoError(SILENT)
+                if is_video:
+                    yield packet
+                    self._waiting_since = time.monotonic()
         except av.FFmpegError as error:
-            raise explain(error, self._source) from None
+            raise self._explain(error) from None
 
     def pictures(self) -> Iterator[Picture]:
         """Every picture that can be decoded, at the media's own times."""
         for packet in self.packets():
             yield from self.decoder.decode(packet)
         self.decoder.require_pictures()
+
+    def _has_timed_out(self) -> bool:
+        """Demuxers pass a timeout off as bad data or as the end of the video, so only the clock can tell."""
+        return not isinstance(self._source, VideoFile) and time.monotonic() - self._waiting_since >= TIMEOUT_S
+
+    def _explain(self, error: av.FFmpegError) -> VideoError:
+        is_vague = isinstance(error, ValueError | EOFError)
+        return VideoError(SILENT) if is_vague and self._has_timed_out() else explain(error, self._source)
 
 
 def _open(source: Source) -> InputContainer:

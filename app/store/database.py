@@ -14,7 +14,7 @@ from typing import TypeVar
 from app import limits
 from app.errors import StorageError
 from app.store import last_good, schema
-from app.store.opening import LAST_GOOD, SET_ASIDE, is_damage, open_database, transaction
+from app.store.opening import DATABASE, LAST_GOOD, SET_ASIDE, is_damage, open_database, transaction
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ Work = Callable[[sqlite3.Connection], T]
 LOW_SPACE_BYTES = 16 * limits.MIB
 RETRY_S = 2.0
 _CORRUPT = "the database is corrupt: restart the service to rebuild it from the last good copy"
+_AFTER_SETTING_ASIDE = {LAST_GOOD: "so streams and tokens were lost", DATABASE: "and the last good copy was used"}
 
 
 class Database:
@@ -66,7 +67,11 @@ class Database:
         with suppress(OSError):  # a lost disk shows as a fault at the next write
             if not found and shutil.disk_usage(self._folder).free < LOW_SPACE_BYTES:
                 found.append(f"the disk is full or nearly so: under {LOW_SPACE_BYTES // limits.MIB} MiB are free")
-            found += [_set_aside_notice(path) for path in sorted(self._folder.glob(f"*{SET_ASIDE}*"))]
+            for name, outcome in _AFTER_SETTING_ASIDE.items():
+                found += [
+                    f"a corrupt file was set aside as {path.name}, {outcome}; move it away to clear this"
+                    for path in sorted(self._folder.glob(f"{name}{SET_ASIDE}*"))
+                ]
         return found
 
     def close(self) -> None:
@@ -117,9 +122,3 @@ def _explain(error: sqlite3.Error | OSError) -> str:
     if isinstance(error, OSError):
         return "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else str(error.strerror)
     return "the disk is full" if code == sqlite3.SQLITE_FULL else str(error)
-
-
-def _set_aside_notice(path: Path) -> str:
-    is_copy = path.name.startswith(LAST_GOOD)
-    outcome = "so streams and tokens were lost" if is_copy else "and the last good copy was used"
-    return f"a corrupt file was set aside as {path.name}, {outcome}; move it out of the data folder to clear this"

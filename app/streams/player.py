@@ -109,6 +109,7 @@ class Player:
         for observer in self._observers:
             for notice in observer.observe(picture, result):
                 self._report(notice)
+        picture.shed_features()
         self.latest = picture, result
         cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
         self._report(FrameSearched(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))

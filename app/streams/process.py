@@ -128,6 +128,8 @@ class WorkerProcess:
 def _spawn(connection: socket.socket) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl-C reaches only the API's process, and with none of our secrets."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
+    # glibc would give threads heaps of their own, each growing to hold a whole search's scratch memory.
+    environment.setdefault("MALLOC_ARENA_MAX", "1")
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "app.streams.host", str(connection.fileno())],
         stdin=subprocess.DEVNULL,

@@ -16,7 +16,7 @@ from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
 
-FIRST_RETRY_S = 0.05
+FIRST_RETRY_S = 0.25
 LONGEST_RETRY_S = 2.0
 # Cameras lock an account after a few wrong passwords in quick succession.
 LOGIN_RETRY_S = 30.0

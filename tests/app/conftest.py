@@ -1,20 +1,20 @@
 import pytest
 
 from tests.app.support.media import write_video
-from tests.app.support.server import Server
+from tests.app.support.server import FAULTS, Server
 
 
 @pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as server:
+    with Server(tmp_path_factory.mktemp("server"), environment=FAULTS) as server:
         write_video(server.media_dir / "person.mp4", 20)
-        yield server.ready()
+        yield server
 
 
 @pytest.fixture
 def server(shared_server):
     """A running service with no streams, and two seconds of one person in `person.mp4`."""
     logged = len(shared_server.log)
-    yield shared_server
+    yield shared_server.ready()
     shared_server.clear()
     assert "Traceback" not in shared_server.log[logged:], shared_server.log[logged:]
