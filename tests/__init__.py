@@ -1,0 +1,1 @@
+"""A regular package, because a dependency installs its own `tests` and that would win over a namespace."""
