@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from detector.classifiers.fpdw import Fpdw
+from detector.classifiers.hog import Hog
 from detector.classifiers.person import Proposer
 from detector.modelfile import ModelError, ModelFile, read_model
 from detector.seam import Classifier
@@ -13,7 +14,7 @@ DEFAULT_MODEL = "fpdw"
 MODELS_DIR = Path(__file__).parent / "models"
 
 # Classifiers whose weights come with a dependency.
-_BUILT_IN: dict[str, Callable[[], Classifier]] = {}
+_BUILT_IN: dict[str, Callable[[], Classifier]] = {"hog": Hog.from_opencv}
 # Readers of model files, by kind. The second argument is the number of threads.
 _KINDS: dict[str, Callable[[ModelFile, int], Classifier]] = {
     "cascade": lambda model, _: Fpdw.from_file(model),

@@ -25,21 +25,25 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     label: str = Field(min_length=1, max_length=64)
     aspect: float = Field(gt=0, description="the object's usual width / height")
-    object_px: float | None = Field(None, ge=8, description="its size in the classifier's window; None: any size")
+    object_px: float | None = Field(
+        default=None, ge=8, description="its size in the classifier's window; None: any size"
+    )
     stride: float = Field(ge=0.01, le=1, description="between neighbouring windows of the lattice")
     scale_step: float = Field(ge=1.01, le=2, description="between neighbouring levels of the lattice")
     inset: tuple[Fraction, Fraction] = Field(description="how near a window's centre comes to the frame's edges")
     threshold: float = Field(description="the raw score above which a window is retained")
     first_level: int = Field(ge=0, description="the lowest lattice level of the uniform proposal")
-    level_step: int = Field(ge=1, description="the uniform proposal visits every level_step-th level")
+    level_step: int | None = Field(ge=1, description="it visits every level_step-th level; None: see `search.levels`")
     support: Spread = Field(description="Σ_1: the region of support")
     schedule: Schedule
     budget_share: Fraction = Field(description="the default budget, as a share of the lattice")
     bandwidth: Spread = Field(description="Σ of the kernels whose modes are the detections")
     max_iou: Fraction = Field(description="modes that overlap more than this are one object")
     max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")
-    particles_per_mode: int = Field(24, ge=0, description="first-stage particles for each mode that a filter predicts")
-    looks_again: bool = Field(False, description="whether `resolve` judges for itself, and needs no raw score")
+    particles_per_mode: int = Field(
+        default=24, ge=0, description="first-stage particles for each mode that a filter predicts"
+    )
+    looks_again: bool = Field(default=False, description="whether `resolve` judges for itself, and needs no raw score")
 
 
 def sigmoid(logits: Floats | Doubles) -> Doubles:

@@ -12,14 +12,14 @@ def search_particles(
     scan: Scan, profile: Profile, lattice: Lattice, proposal: Proposal, budget: int, rng: np.random.Generator
 ) -> Retained:
     """Lines 1 to 19 of Algorithm 1, from the first proposal q_0. `detector.modes` has the rest."""
-    unvisited, support = lattice.unvisited(), np.array([profile.support])
+    unvisited, support, schedule = lattice.unvisited(), np.array([profile.support]), profile.schedule
     stages, kept, kept_scores = [], [NO_WINDOWS], [NO_WINDOWS[:, 0]]
-    for stage in profile.schedule.stages(budget) if lattice.count else []:
+    for stage in schedule.stages(budget) if lattice.count else []:
         # Line 6: S_i ~ q_{i-1}
         windows = lattice.claim(proposal.draw(stage.count, rng), unvisited)
         response, scores = scan.respond(windows)
         # Lines 8 to 13: p_i(Z|X) = Σ_j π_j N(μ_j, Σ_i), with π_j ∝ R(μ_j)^λ_i
-        density = Kernels(windows, response**stage.exponent, support * stage.narrowing)
+        density = Kernels(windows, response**stage.exponent, support * stage.narrowing, schedule.draws_per_response)
         # Line 15: q_i = (1 - α_i) q_{i-1} + α_i p_i
         proposal = blend(proposal, density, stage.adaptation)
         # Lines 17 and 18, on the classifier's decision, since a sigmoid never reaches R = 1

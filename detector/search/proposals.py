@@ -10,8 +10,11 @@ import numpy as np
 from detector.arrays import Doubles, Floats, kernel
 from detector.seam import Profile
 from detector.search.lattice import COLUMNS, LEFT, LOG_SIZE, ROWS, STRIDE, TOP, Lattice
+from detector.search.levels import visited_levels
 
 NO_WINDOWS: Floats = np.empty((0, 3), np.float32)
+
+_EDGE_ALLOWANCE = 1.02
 
 # An additive low-discrepancy sequence (steps 1/g, 1/g², 1/g³ with g⁴ = g + 1) through the normal's quantiles:
 # any run of it covers a kernel more evenly than random draws, and costs no generator calls.
@@ -33,8 +36,7 @@ class Uniform:
     profile: Profile
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        levels = self.lattice.levels
-        visited = levels[min(self.profile.first_level, len(levels) - 1) :: self.profile.level_step].copy()
+        visited = visited_levels(self.lattice, self.profile, count / _EDGE_ALLOWANCE)
         elongation = self.profile.support[1] / self.profile.support[0]
         return _staggered(visited, elongation, count, rng.random(2))
 
@@ -46,8 +48,11 @@ class Kernels:
     centres: Floats
     weights: Floats
     spreads: Doubles
+    draws_per_weight: float | None = None  # a limit, so that weak evidence leaves the budget unspent
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        if self.draws_per_weight is not None:
+            count = min(count, round(self.draws_per_weight * float(self.weights.sum())))
         return _scatter(self.centres, self.weights, self.spreads, count, rng.random(), _NORMALS)
 
 
@@ -86,7 +91,7 @@ def _staggered(levels: Doubles, elongation: float, count: int, shift: Doubles) -
     if count == 0:
         return points
     # Aim a little low, since rounding at the edges varies the count. Largest first: any excess costs the least.
-    cell = 1.02 * (levels[:, COLUMNS] * levels[:, ROWS]).sum() / count
+    cell = _EDGE_ALLOWANCE * (levels[:, COLUMNS] * levels[:, ROWS]).sum() / count
     across = max(np.sqrt(cell / elongation), 1.0)
     down = max(cell / across, 1.0)
     for k in range(len(levels) - 1, -1, -1):

@@ -16,13 +16,16 @@ class Stage(NamedTuple):
 class Schedule(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """Each quantity is its first value times exp(rate * (i - 1)). The defaults are the comprehensive configuration."""
 
-    stage_count: int | None = Field(5, ge=1, le=32, description="m; None runs until a stage would be empty")
-    count_rate: float = Field(-0.44, ge=-5, lt=0, description="-γ of N_i")
-    exponent: float = Field(0.1, gt=0, description="λ_1")
-    exponent_rate: float = Field(1.0, ge=-5, le=5)
-    variance_rate: float = Field(-0.66, ge=-5, le=0, description="of Σ_i")
-    adaptation: float = Field(1.0, gt=0, le=1, description="α_1")
-    adaptation_rate: float = Field(0.0, ge=-5, le=0)
+    stage_count: int | None = Field(default=5, ge=1, le=32, description="m; None runs until a stage would be empty")
+    count_rate: float = Field(default=-0.44, ge=-5, lt=0, description="-γ of N_i")
+    exponent: float = Field(default=0.1, gt=0, description="λ_1")
+    exponent_rate: float = Field(default=1.0, ge=-5, le=5)
+    variance_rate: float = Field(default=-0.66, ge=-5, le=0, description="of Σ_i")
+    adaptation: float = Field(default=1.0, gt=0, le=1, description="α_1")
+    adaptation_rate: float = Field(default=0.0, ge=-5, le=0)
+    draws_per_response: float | None = Field(
+        default=None, gt=0, description="N_i+1 is at most this times Σ_j R(μ_j)^λ_i"
+    )
 
     def stages(self, budget: int) -> list[Stage]:
         """The stages that together draw at most `budget` windows."""
