@@ -6,6 +6,7 @@ import sys
 import typer
 
 from app.cli.detect import detect
+from app.cli.evaluate import evaluate
 from app.cli.serve import serve
 from app.errors import InputError, StorageError
 from detector.modelfile import ModelError
@@ -15,6 +16,7 @@ logger = logging.getLogger(__name__)
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 cli.command()(serve)
 cli.command()(detect)
+cli.command()(evaluate)
 
 
 @cli.callback()

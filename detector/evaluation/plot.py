@@ -8,8 +8,6 @@ from matplotlib.ticker import NullFormatter
 
 from detector.evaluation.scores import Ranking
 
-SUFFIXES = (".pdf", ".png", ".svg")
-
 _FPPI_RANGE = (1e-3, 10)
 _MISS_RATE_TICKS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1)
 

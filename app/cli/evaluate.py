@@ -1,0 +1,127 @@
+"""`mspw evaluate`. It imports `detector.evaluation` only when it runs, so that the other commands never do."""
+
+import dataclasses
+import importlib.util
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from app.cli import options
+from app.cli.inputs import printable, search_file
+from app.errors import InputError
+from app.results import DEFAULT_MIN_SCORE, FrameResult
+from detector.detections import Detections
+
+if TYPE_CHECKING:
+    from detector.evaluation.labelled import LabelledSet
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+# A frame's file, and its number there.
+_Key = tuple[Path, int]
+
+
+def evaluate(
+    set_dir: Annotated[Path, typer.Argument(metavar="SET_DIR", help="A folder with a COCO labels.json.")],
+    model: options.ModelOption = None,
+    search: options.SearchOption = "particles",
+    budget: options.BudgetOption = None,
+    no_filter: options.NoFilterOption = False,
+    min_score: Annotated[
+        float, typer.Option(metavar="S", help="The operating point for precision and recall (0 to 1).")
+    ] = DEFAULT_MIN_SCORE,
+    min_height: options.MinHeightOption = None,
+    seed: options.SeedOption = 0,
+    threads: options.ThreadsOption = 1,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="Score this label, and not the set's own.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the DET curve: PNG, SVG or PDF.")] = None,
+) -> None:
+    """Score a model on a labelled set, and print its accuracy and mean cost a frame as JSON."""
+    from detector.evaluation.scores import rank
+
+    if plot:
+        _check_plot(plot)
+    labelled = _read_set(set_dir, label)
+    detector = options.load_detector(
+        models=model,
+        search=search,
+        budget=budget,
+        no_filter=no_filter,
+        min_score=min_score,
+        min_height=min_height,
+        seed=seed,
+        threads=threads,
+    )
+    _check_label(labelled.label, detector)
+    # The curve needs every detection, however weak.
+    results = _search_set(labelled, dataclasses.replace(detector, min_score=0))
+    ranking = rank(labelled, map(_detections, results))
+    figures = ranking.summary(min_score)._asdict()
+    figures |= {"windows": fmean(each.windows for each in results), "cpu_ms": fmean(each.cpu_ms for each in results)}
+    rounded = {name: round(value, 4) for name, value in figures.items()}
+    print(json.dumps({"set": labelled.name, "label": labelled.label, "frames": len(results), **rounded}), flush=True)
+    if plot:
+        from detector.evaluation.plot import plot_det
+
+        plot_det({search: ranking}, f"{labelled.name}: {labelled.label}", plot)
+
+
+def _check_plot(file: Path) -> None:
+    """Before the search, which may take minutes."""
+    if file.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"--plot needs a name that ends in one of {', '.join(_PLOT_SUFFIXES)}, not {file.name!r}")
+    if not file.parent.is_dir():
+        raise InputError(f"{file.parent}: no such folder for --plot")
+    if importlib.util.find_spec("matplotlib") is None:
+        raise InputError("--plot needs matplotlib: install mspw with its `plot` extra")
+
+
+def _read_set(folder: Path, label: str | None) -> "LabelledSet":
+    from detector.evaluation.labelled import LabelsError, read_set
+
+    try:
+        return read_set(folder, label)
+    except LabelsError as error:
+        raise InputError(str(error)) from None
+
+
+def _check_label(label: str, detector: options.Detector) -> None:
+    known = sorted({classifier.profile.label for classifier in detector.classifiers})
+    if label not in known:
+        raise InputError(f"the set scores {label!r}, but the model finds {', '.join(known)}: see --model and --label")
+
+
+def _search_set(labelled: "LabelledSet", detector: options.Detector) -> list[FrameResult]:
+    """A result for each labelled frame, in the set's order."""
+    keys = [(frame.path, frame.number) for frame in labelled.frames]
+    quiet = not sys.stderr.isatty()
+    searched = _search_frames(keys, detector)
+    results = dict(track(searched, "frames", len(keys), console=Console(stderr=True), transient=True, disable=quiet))
+    for path, number in keys:
+        if (path, number) not in results:
+            raise InputError(f"{printable(path)}: frame {number} is labelled, but the file has no such frame")
+    return [results[key] for key in keys]
+
+
+def _search_frames(keys: list[_Key], detector: options.Detector) -> Iterator[tuple[_Key, FrameResult]]:
+    """A video's unlabelled frames are searched too, since the filter needs them."""
+    wanted = set(keys)
+    for path in dict.fromkeys(path for path, _ in keys):
+        for searched in search_file(path, detector):
+            if (key := (path, searched.result.frame)) in wanted:
+                yield key, searched.result
+
+
+def _detections(result: FrameResult) -> Detections:
+    """From the rounded record, so that the figures are those of what `mspw detect` prints."""
+    found = result.detections
+    boxes = np.array([each.box for each in found], float).reshape(-1, 4)
+    return Detections(boxes, np.array([each.score for each in found]), np.array([each.label for each in found], str))
