@@ -4,14 +4,18 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from app.media.picture import Picture
 from detector.detections import Detections
-from tracking.pipeline import Pipeline
+from detector.gear import Wearing
+from tracking.pipeline import Pipeline, Result
 
 DEFAULT_MIN_SCORE = 0.5
+
+Impairment = Literal["covered", "moved", "dark"]
 
 
 class Detection(BaseModel):
@@ -19,6 +23,14 @@ class Detection(BaseModel):
     score: float
     box: tuple[float, float, float, float] = Field(description="x1, y1, x2, y2 in pixels of the upright picture")
     track_id: int | None = None
+    helmet: Wearing | None = Field(default=None, description="For people in streams")
+    vest: Wearing | None = None
+
+
+class ZoneState(BaseModel):
+    name: str
+    people: int
+    armed: bool
 
 
 class FrameResult(BaseModel):
@@ -30,9 +42,24 @@ class FrameResult(BaseModel):
     cpu_ms: float = Field(description="CPU time from decoded frame to final boxes")
     detections: list[Detection]
     time: datetime | None = Field(default=None, description="When a stream's frame arrived (UTC)")
+    zones: list[ZoneState] | None = None
+    impaired: Impairment | None = Field(default=None, description="Why a stream's camera is not watching its scene")
+
+    @property
+    def people(self) -> int | None:
+        """None when the camera cannot tell."""
+        return None if self.impaired else sum(found.label == "person" for found in self.detections)
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_none=True)
+
+
+class Searched(NamedTuple):
+    """`found` is the pipeline's whole answer: weak detections, particles and posterior."""
+
+    picture: Picture
+    result: FrameResult
+    found: Result
 
 
 @dataclass(frozen=True)
@@ -45,11 +72,14 @@ class Searcher:
     cpu_clock: Callable[[], float] = time.thread_time
 
     def search(self, picture: Picture) -> FrameResult:
+        return self.search_in_full(picture).result
+
+    def search_in_full(self, picture: Picture) -> Searched:
         started = self.cpu_clock()
         frame = picture.frame
         found = self.pipeline.update(frame, picture.time_s)
         detections = _records(found.detections.above(self.min_score))
-        return FrameResult(
+        result = FrameResult(
             source=self.source,
             frame=picture.index,
             width=frame.width,
@@ -58,6 +88,7 @@ class Searcher:
             cpu_ms=round(1000 * (self.cpu_clock() - started), 3),
             detections=detections,
         )
+        return Searched(picture, result, found)
 
 
 def _records(found: Detections) -> list[Detection]:

@@ -7,9 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.access import Access
+from app.delivery.dispatch import Dispatch
+from app.site.office import Office
 from app.store.database import Database
+from app.store.snapshots import Snapshots
 from app.streams.registry import Registry
 from app.streams.uploads import Uploads
+from app.web.videos import Videos
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Service:
     access: Access
     registry: Registry
     uploads: Uploads
+    lobby: Uploads  # places for bodies that are read before their sender is known
+    office: Office
+    dispatch: Dispatch
+    videos: Videos
     subscribers: int = 0
 
     @property
@@ -45,6 +53,9 @@ class Service:
             "streams with an error": sum(stream.error is not None for stream in streams),
             "overloaded: streams that lose frames": sum(stream.overloaded for stream in streams),
             "streams isolated after failing their worker process": sum(map(supervisor.is_isolated, streams)),
+            "cameras covered, moved or dark": sum(bool(each.current and each.current.impaired) for each in streams),
+            "destinations that do not take their alerts": sum(outbox.error is not None for outbox in self.dispatch),
+            **self.office.journal.problems(),
         }
         return self.database.problems() + [f"{problem}: {count}" for problem, count in counts.items() if count]
 
@@ -59,6 +70,15 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         if first_token := await access.load(settings.token):
             print(f"Admin token (shown once, kept in {settings.token_file}): {first_token}", flush=True)
         registry = Registry(database, settings.media_dir, settings.workers)
+        office = Office(database, Snapshots(settings.data_dir), registry)
+        stack.callback(office.close)
         stack.push_async_callback(registry.close)
+        await office.open()
+        stack.callback(asyncio.create_task(office.keep_house()).cancel)
         await registry.resume()
-        yield Service(settings, database, access, registry, Uploads(registry.supervisor))
+        dispatch = Dispatch(database, office.journal, registry)
+        stack.push_async_callback(dispatch.close)
+        await dispatch.resume()
+        uploads, lobby = Uploads(registry.supervisor), Uploads(registry.supervisor)
+        videos = Videos(settings.media_dir, registry)
+        yield Service(settings, database, access, registry, uploads, lobby, office, dispatch, videos)

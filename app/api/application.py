@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import detect, health, streams, tokens
+from app.api import dashboard, deepstack, destinations, detect, events, health, site, streams, tokens
 from app.api.guard import PUBLIC, Guard
 from app.api.problems import RESPONSES, explain_errors
 from app.service import Service
 
-ROUTERS = (detect.router, streams.router, tokens.router, health.router)
+ROUTERS = [each.router for each in (detect, deepstack, streams, site, events, destinations, dashboard, tokens, health)]
 
 
 def build_api(service: Service) -> FastAPI:

@@ -14,8 +14,6 @@ IMAGE_FIELD = "image"
 PAUSE_LIMIT_S = 10.0
 MAX_PARTS = 16
 
-_TOO_LARGE = f"the upload is larger than {limits.PHOTO_BYTES // limits.MIB} MiB"
-
 
 class Part(NamedTuple):
     data: bytes
@@ -24,9 +22,7 @@ class Part(NamedTuple):
 
 async def read_upload(request: Request, on_bytes: Callable[[int], None]) -> dict[str, Part]:
     """A multipart form's fields. Any other body, whatever type it claims, is taken as the field `image`."""
-    if int(request.headers.get("content-length", 0)) > limits.PHOTO_BYTES:
-        raise TooLargeError(_TOO_LARGE)
-    content_type, chunks = request.headers.get("content-type", ""), _chunks(request, on_bytes)
+    content_type, chunks = request.headers.get("content-type", ""), read_chunks(request, limits.PHOTO_BYTES, on_bytes)
     if content_type.lower().startswith("multipart/form-data"):
         return await parse_multipart(content_type, chunks)
     return {IMAGE_FIELD: Part(b"".join([chunk async for chunk in chunks]))}
@@ -67,7 +63,12 @@ def _read(part: Field | File) -> Part:
     return Part(part.file_object.read(), (part.file_name or b"").decode(errors="replace"))
 
 
-async def _chunks(request: Request, on_bytes: Callable[[int], None]) -> AsyncIterator[bytes]:
+async def read_chunks(
+    request: Request, max_bytes: int, on_bytes: Callable[[int], None] = lambda _: None
+) -> AsyncIterator[bytes]:
+    too_large = TooLargeError(f"the upload is larger than {max_bytes // limits.MIB} MiB")
+    if int(request.headers.get("content-length", 0)) > max_bytes:
+        raise too_large
     size, stream = 0, request.stream()
     while True:
         try:
@@ -78,7 +79,7 @@ async def _chunks(request: Request, on_bytes: Callable[[int], None]) -> AsyncIte
         if not chunk:
             return
         size += len(chunk)
-        if size > limits.PHOTO_BYTES:
-            raise TooLargeError(_TOO_LARGE)
+        if size > max_bytes:
+            raise too_large
         on_bytes(len(chunk))
         yield chunk

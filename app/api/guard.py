@@ -15,10 +15,12 @@ from app.api.problems import refusal
 from app.store.tokens import Role
 
 # Each is matched against the whole of "METHOD /path".
-PUBLIC = re.compile(r"(GET|HEAD) /(healthz|docs|docs/static/.*|openapi\.json)|POST /v1/session")
-FOR_READERS = re.compile(r"(GET|HEAD) (?!/v1/tokens).*|POST /v1/detect|DELETE /v1/session")
-# These routes read their bodies with `read_upload`, which has limits of its own.
-UPLOADS = re.compile(r"POST /v1/detect")
+PUBLIC = re.compile(
+    r"(GET|HEAD) /(|static/.*|healthz|docs|docs/static/.*|openapi\.json)|POST /v1/(session|vision/detection)"
+)
+FOR_READERS = re.compile(r"(GET|HEAD) (?!/v1/(tokens|destinations)).*|POST /v1/detect|DELETE /v1/session")
+# These routes read their bodies with `read_chunks`, under limits of their own.
+UPLOADS = re.compile(r"POST /v1/(detect|vision/detection|videos)")
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 _TOO_LARGE = f"the body is larger than {limits.JSON_BYTES // limits.MIB} MiB"

@@ -34,9 +34,9 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def refusal(status: int, detail: str) -> JSONResponse:
+def refusal(status: int, detail: str, extra: Mapping[str, object] | None = None) -> JSONResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": str(RETRY_AFTER_S)}}.get(status)
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+    return JSONResponse({"detail": detail.encode(errors="replace").decode(), **(extra or {})}, status, headers)
 
 
 def status_of(error: Exception) -> int:

@@ -54,7 +54,7 @@ def view_of(stream: Stream) -> StreamView:
         frames_dropped=stream.meter.dropped,
         measured_fps=round(stream.measured_fps, 2),
         overloaded=stream.overloaded,
-        people=sum(found.label == "person" for found in current.detections) if current else None,
+        people=current.people if current else None,
     )
 
 

@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from detector.frame import Frame
+import cv2
+
+from detector.arrays import Bytes
+from detector.frame import Frame, Planes
 
 
 @dataclass
@@ -22,3 +26,17 @@ class Picture:
     def shed_features(self) -> None:
         """Keep only the pixels. What the classifiers derived from them is several times larger."""
         self.frame = Frame(self.frame.planes)
+
+
+def shrunk(frame: Frame, max_width: int) -> Frame:
+    """The frame at most that wide. Its planes are shrunk, which costs far less than converting them first."""
+    if frame.width <= max_width:
+        return frame
+    width = max_width // 2
+    height = max(round(frame.height * width / frame.width), 1)
+    octave = (frame.width // max_width).bit_length() - 1
+    planes = (
+        cast(Bytes, cv2.resize(frame.plane(index, octave + (index > 0)), (scale * width, scale * height)))
+        for index, scale in enumerate((2, 1, 1))
+    )
+    return Frame(Planes(*planes))

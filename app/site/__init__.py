@@ -1,1 +1,1 @@
-"""What people do on the site: zones and lines."""
+"""What people do on the site: zones, lines, schedules and the events that they raise."""

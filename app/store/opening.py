@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.store import last_good, schema, streams, tokens
+from app.store import destinations, last_good, schema, site, streams, tokens
 from app.store.files import sync_folder
 
 logger = logging.getLogger(__name__)
@@ -68,6 +68,8 @@ def _prepare(connection: sqlite3.Connection, copy: Path) -> None:
     # SQLite checks its pages' structure, not what the rows say.
     streams.load(connection)
     tokens.load(connection)
+    site.load(connection)
+    destinations.load(connection)
 
 
 def _set_aside(folder: Path, names: list[str]) -> None:

@@ -15,10 +15,40 @@ MIGRATIONS: list[list[str]] = [
         )""",
         "CREATE TABLE sessions (digest TEXT PRIMARY KEY, token_digest TEXT NOT NULL, expires REAL NOT NULL)",
     ],
+    [
+        "CREATE TABLE site (id INTEGER PRIMARY KEY, settings TEXT NOT NULL)",
+        "CREATE TABLE destinations (name TEXT PRIMARY KEY, spec TEXT NOT NULL)",
+        "CREATE TABLE outbox (destination TEXT PRIMARY KEY, last_id INTEGER NOT NULL)",
+        """CREATE TABLE events (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL, stream TEXT NOT NULL, type TEXT NOT NULL,
+            details TEXT NOT NULL, snapshot_bytes INTEGER NOT NULL DEFAULT 0
+        )""",
+        "INSERT INTO sqlite_sequence VALUES ('events', 0)",
+        "CREATE INDEX events_by_stream ON events (stream)",
+        "CREATE INDEX events_by_type ON events (type)",
+        "CREATE INDEX events_by_stream_and_type ON events (stream, type)",
+        "CREATE INDEX events_with_snapshots ON events (id, time_ms, snapshot_bytes) WHERE snapshot_bytes > 0",
+        "CREATE TABLE event_hours (hour INTEGER PRIMARY KEY, first_id INTEGER NOT NULL, last_id INTEGER NOT NULL)",
+        """CREATE TABLE line_totals (
+            stream TEXT, line TEXT, inward INTEGER NOT NULL, outward INTEGER NOT NULL, since_ms INTEGER NOT NULL,
+            PRIMARY KEY (stream, line)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE crossings (
+            stream TEXT, line TEXT, inward INTEGER NOT NULL, outward INTEGER NOT NULL, start_ms INTEGER,
+            PRIMARY KEY (stream, start_ms, line)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE occupancy (
+            stream TEXT, start_ms INTEGER, watched_s REAL NOT NULL, person_s REAL NOT NULL, peak INTEGER NOT NULL,
+            PRIMARY KEY (stream, start_ms)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE watched (
+            stream TEXT, start_ms INTEGER, end_ms INTEGER NOT NULL, PRIMARY KEY (stream, start_ms)
+        ) WITHOUT ROWID""",
+    ],
 ]
 
 # What people set up by hand. These small tables are copied after every change, and hold no BLOB.
-CONFIGURATION_TABLES = ("streams", "tokens")
+CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations")
 
 
 def version(connection: sqlite3.Connection) -> int:

@@ -7,10 +7,11 @@ from app import limits
 from app.errors import ConflictError, TooLargeError
 from app.media.drawing import draw_detections, encode_jpeg
 from app.media.photos import read_photo
-from app.results import FrameResult, Searcher
-from app.streams.messages import DetectPhoto, Snapshot, TakeSnapshot
+from app.results import FrameResult, Searched, Searcher
+from app.streams.messages import DetectPhoto, Snapshot, TakePreview, TakeSnapshot
 from app.streams.models import ready_models
 from app.streams.worker import Worker
+from app.web.preview import Preview, preview_of
 from detector.frame import Frame
 from tracking.pipeline import Mode, Pipeline
 
@@ -23,12 +24,20 @@ def detect_photo(question: DetectPhoto) -> FrameResult:
 
 
 def take_snapshot(question: TakeSnapshot, worker: Worker | None) -> Snapshot:
+    picture, result, _ = _latest(worker)
+    rgb = draw_detections(picture.frame.rgb, result.detections) if question.boxes else picture.frame.rgb
+    return Snapshot(encode_jpeg(rgb, question.max_width), result)
+
+
+def take_preview(question: TakePreview, worker: Worker | None) -> Preview:
+    return preview_of(_latest(worker), question.max_width, question.with_search)
+
+
+def _latest(worker: Worker | None) -> Searched:
     player = worker.player if worker else None
     if not player or not player.latest:
         raise ConflictError("the stream has no current picture")
-    picture, result = player.latest
-    rgb = draw_detections(picture.frame.rgb, result.detections) if question.boxes else picture.frame.rgb
-    return Snapshot(encode_jpeg(rgb, question.max_width), result)
+    return player.latest
 
 
 def _check_min_height(min_height: float | None, frame: Frame) -> None:

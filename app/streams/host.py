@@ -15,9 +15,22 @@ import cv2
 
 from app.errors import InputError, UnavailableError
 from app.logs import log_as_service
-from app.streams.answers import detect_photo, take_snapshot
+from app.site.settings import SiteSettings
+from app.streams.answers import detect_photo, take_preview, take_snapshot
 from app.streams.channel import WorkerEnd
-from app.streams.messages import Answer, Ask, Command, DetectPhoto, Heartbeat, Question, Start, Stop, TakeSnapshot
+from app.streams.messages import (
+    Answer,
+    Ask,
+    Command,
+    Configure,
+    DetectPhoto,
+    Heartbeat,
+    Question,
+    Start,
+    Stop,
+    TakePreview,
+    TakeSnapshot,
+)
 from app.streams.models import CompileWatch, ready_models
 from app.streams.turns import Turns
 from app.streams.worker import Worker
@@ -36,6 +49,7 @@ class Host:
         self._workers: dict[int, Worker] = {}
         self._compiles = CompileWatch()
         self._ready = False
+        self._site = SiteSettings()
         # Apart, so that a large photo holds up no preview.
         self._photos = ThreadPoolExecutor(1, "photos")
         self._pictures = ThreadPoolExecutor(1, "pictures")
@@ -58,8 +72,10 @@ class Host:
 
     def _obey(self, command: Command) -> None:
         match command:
+            case Configure():
+                self._site = command.site
             case Start():
-                self._workers[command.run] = Worker(command, self._turns, self._channel.send)
+                self._workers[command.run] = Worker(command, self._turns, self._channel.send, lambda: self._site)
             case Stop():
                 self._workers.pop(command.run).stop()
             case Ask():
@@ -80,6 +96,8 @@ class Host:
         match question:
             case DetectPhoto():
                 return detect_photo(question)
+            case TakePreview():
+                return take_preview(question, self._workers.get(question.run))
             case TakeSnapshot():
                 return take_snapshot(question, self._workers.get(question.run))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from app.media.sources import Source
 from app.results import FrameResult
+from app.site.settings import SiteSettings
 from app.streams.spec import State, StreamSpec
 from detector.options import SearchOptions
 
@@ -20,6 +21,13 @@ class Start:
 @dataclass(frozen=True)
 class Stop:
     run: int
+
+
+@dataclass(frozen=True)
+class Configure:
+    """Comes before the first `Start`, and after each change."""
+
+    site: SiteSettings
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,16 @@ class Snapshot:
     result: FrameResult
 
 
-Question = DetectPhoto | TakeSnapshot
+@dataclass(frozen=True)
+class TakePreview:
+    """Answered with a `Preview` of the run's latest searched frame."""
+
+    run: int
+    max_width: int
+    with_search: bool
+
+
+Question = DetectPhoto | TakeSnapshot | TakePreview
 
 
 @dataclass(frozen=True)
@@ -80,13 +97,18 @@ class Turn:
 
 @dataclass(frozen=True)
 class Notice:
-    """Something a stream's worker has to say. Observers define their own kinds."""
+    """Something a stream's worker has to say."""
 
 
 @dataclass(frozen=True)
 class StateChanged(Notice):
     state: State
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class Removed(Notice):
+    """The registry's last word on a deleted stream."""
 
 
 @dataclass(frozen=True)
@@ -106,5 +128,5 @@ class Report:
     notice: Notice
 
 
-Command = Start | Stop | Ask
+Command = Configure | Start | Stop | Ask
 Message = Answer | Heartbeat | Turn | Report

@@ -9,11 +9,12 @@ from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import VideoError
 from app.media.picture import Picture
 from app.media.video import Video
-from app.results import FrameResult, Searcher
+from app.results import Searched, Searcher
+from app.site.settings import SiteSettings
+from app.site.watch import Watch
 from app.streams.backlog import Batch
 from app.streams.messages import FrameSearched, Notice, Start, StateChanged
 from app.streams.models import ready_models
-from app.streams.observers import observers_for
 from app.streams.pacing import Throttle
 from app.streams.reader import Reader
 from app.streams.spec import State
@@ -28,15 +29,22 @@ NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, 
 
 
 class Player:
-    def __init__(self, start: Start, turns: Turns, report: Callable[[Notice], None], stopped: threading.Event) -> None:
+    def __init__(
+        self,
+        start: Start,
+        turns: Turns,
+        report: Callable[[Notice], None],
+        stopped: threading.Event,
+        site: Callable[[], SiteSettings],
+    ) -> None:
         pipeline = Pipeline(ready_models(start.spec.models), SearchOptions(), Mode.VIDEO)
-        self.latest: tuple[Picture, FrameResult] | None = None
+        self.latest: Searched | None = None
         self._start = start
         self._turns = turns
         self._report = report
         self._stopped = stopped
         self._searcher = Searcher(start.spec.name, pipeline)
-        self._observers = observers_for(start.spec, pipeline)
+        self._watch = Watch(start.spec, site, pipeline.focus)
         self._throttle = Throttle(start.spec.fps)
         # Frame numbers and media time run on through loops and reconnections.
         self._first_index = 0
@@ -103,14 +111,14 @@ class Player:
     def _search(self, picture: Picture, arrived_s: float) -> None:
         picture.index += self._first_index
         arrived = datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s)
-        result = self._searcher.search(picture)
+        searched = self._searcher.search_in_full(picture)
+        result = searched.result
         result.time = arrived
         self._report(StateChanged(State.LIVE))
-        for observer in self._observers:
-            for notice in observer.observe(picture, result):
-                self._report(notice)
+        if raised := self._watch.observe(searched):
+            self._report(raised)
         picture.shed_features()
-        self.latest = picture, result
+        self.latest = searched
         cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
         self._report(FrameSearched(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))
         self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s

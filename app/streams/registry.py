@@ -12,7 +12,7 @@ from app.media.sources import Source, VideoFile, parse_source, restore_secrets
 from app.store import streams as table
 from app.store.database import Database
 from app.store.streams import StoredStream
-from app.streams.messages import FrameSearched, Notice, StateChanged
+from app.streams.messages import FrameSearched, Notice, Removed, StateChanged
 from app.streams.spec import State, StreamSpec
 from app.streams.stream import Stream
 from app.streams.supervisor import Supervisor
@@ -57,12 +57,15 @@ class Registry:
             self.supervisor.start(stream)
         return stream
 
+    def check_room(self, name: str) -> None:
+        if name in self._streams:
+            raise ConflictError(f"a stream named {name} exists already")
+        if len(self._streams) >= limits.STREAMS:
+            raise ConflictError(f"the limit of {limits.STREAMS} streams is reached")
+
     async def add(self, spec: StreamSpec, *, any_file: bool = False) -> Stream:
         async with self._changing:
-            if spec.name in self._streams:
-                raise ConflictError(f"a stream named {spec.name} exists already")
-            if len(self._streams) >= limits.STREAMS:
-                raise ConflictError(f"the limit of {limits.STREAMS} streams is reached")
+            self.check_room(spec.name)
             _check_source(self._source(spec, any_file))
             check_models(spec.models)
             stored = StoredStream(spec, any_file)
@@ -88,6 +91,7 @@ class Registry:
             await self._database.configure(partial(table.delete, name))
             self.supervisor.stop(self._streams.pop(name))
             self._announce(stream, StateChanged(State.ENDED))
+            self._announce(stream, Removed())
             stream.topic.close()
 
     async def close(self) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from app.site.shapes import Line, Zone
+from app.site.shapes import Line, Zone, named_apart
 from detector.catalog import DEFAULT_MODEL
 
 NAME_LENGTH = 64
@@ -51,5 +51,5 @@ class StreamSpec(BaseModel):
     loop: bool = Field(default=False, strict=True, description="Play a file again when it ends")
     realtime: bool = Field(default=True, strict=True, description="False searches every frame of a file, at full speed")
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=8)
-    zones: list[Zone] = Field(default=[], max_length=64)
-    lines: list[Line] = Field(default=[], max_length=64)
+    zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
+    lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from app.errors import ConflictError
-from app.streams.messages import Notice, Question, Report, Start, StateChanged, Stop
+from app.site.settings import SiteSettings
+from app.streams.messages import Configure, Notice, Question, Report, Start, StateChanged, Stop
 from app.streams.process import WorkerProcess
 from app.streams.spec import State
 from app.streams.stream import Stream
@@ -37,6 +38,7 @@ class Supervisor:
         self.restarts = 0
         self.capacity_changed = asyncio.Event()
         self._on_notice = on_notice
+        self._site = SiteSettings()
         self._runs = itertools.count()
         self._strikes = Strikes()
         self._slots: list[Slot] = []
@@ -51,6 +53,11 @@ class Supervisor:
 
     def is_isolated(self, stream: Stream) -> bool:
         return any(stream in slot.streams.values() for slot in self._slots if not slot.shared)
+
+    def configure(self, site: SiteSettings) -> None:
+        self._site = site
+        for slot in self._slots:
+            slot.process.send(Configure(site))
 
     def start(self, stream: Stream) -> None:
         if self._strikes.is_out(stream.name):
@@ -103,6 +110,7 @@ class Supervisor:
 
     def _new_process(self, slot: Slot) -> WorkerProcess:
         def on_ready() -> None:
+            slot.process.send(Configure(self._site))
             for run, stream in slot.streams.items():
                 slot.process.send(Start(run, stream.spec, stream.source))
             self.capacity_changed.set()

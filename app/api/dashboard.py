@@ -1,0 +1,62 @@
+"""The dashboard's page, its previews, and the videos dropped on it."""
+
+from pathlib import Path
+from typing import Annotated, cast
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
+
+from app import limits, web
+from app.api.context import TheService
+from app.api.forms import read_chunks
+from app.api.streams import StreamView, view_of
+from app.errors import NotFoundError
+from app.streams.messages import TakePreview
+from app.streams.spec import Name
+from app.web.preview import Preview
+
+router = APIRouter(tags=["dashboard"])
+
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FILES = {path.name: path for path in (Path(web.__file__).parent / "static").iterdir() if path.suffix in _TYPES}
+_POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_BODY = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+async def read_page() -> Response:
+    return await read_file("index.html")
+
+
+@router.get("/static/{name}", include_in_schema=False)
+async def read_file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFoundError("no such file")
+    return FileResponse(_FILES[name], 200, {"Content-Security-Policy": _POLICY}, _TYPES[_FILES[name].suffix])
+
+
+@router.get(
+    "/v1/streams/{name}/preview",
+    response_model=Preview,
+    response_model_exclude_none=True,
+    responses={204: {"description": "The latest frame is still `unless`"}},
+)
+async def read_preview(
+    name: str,
+    service: TheService,
+    max_width: Annotated[int, Query(ge=16, le=3840)] = 640,
+    search: Annotated[bool, Query(description="Add the particles by stage, and the posterior")] = False,
+    unless: Annotated[int | None, Query(description="The number of a frame that the caller has")] = None,
+) -> Preview | Response:
+    """The latest searched picture with its own result, or 409 if the stream has no current one."""
+    stream = service.registry[name]
+    if stream.require_current().frame == unless:
+        return Response(status_code=204)
+    return cast(Preview, await service.registry.supervisor.ask(stream, lambda run: TakePreview(run, max_width, search)))
+
+
+@router.post("/v1/videos", status_code=201, openapi_extra={"requestBody": _BODY})
+async def add_video(name: Annotated[Name, Query()], request: Request, service: TheService) -> StreamView:
+    """Play the body in a loop, as a new stream. The file is deleted with the stream."""
+    service.registry.check_room(name)
+    return view_of(await service.videos.add(name, read_chunks(request, limits.VIDEO_BYTES)))

@@ -1,0 +1,88 @@
+"""`/v1/destinations`."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field, model_validator
+
+from app.api.context import TheService
+from app.delivery.outbox import Outbox
+from app.delivery.spec import DestinationSpec, Url
+from app.service import Service
+from app.site.events import EventType, Incident
+from app.site.journal import Entry
+from app.store import events
+from app.store.times import now_ms
+from app.streams.spec import Name
+
+router = APIRouter(prefix="/v1/destinations", tags=["alerts"])
+
+
+class DestinationView(DestinationSpec):
+    password: None = Field(default=None, exclude=True)
+    waiting: int = Field(description="Events that it has yet to take or pass over")
+    error: str | None = Field(description="Why the last try failed")
+
+
+class NewDestination(DestinationView):
+    secret: str = Field(description="The key of a webhook's signatures, which is never shown again")
+
+
+class DestinationList(BaseModel):
+    destinations: list[DestinationView]
+
+
+class DestinationChanges(DestinationSpec):
+    """The fields to change. A read can be edited and sent back."""
+
+    name: Name = Field(default_factory=str)
+    url: Url = Field(default_factory=str, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_read_only(cls, body: Any) -> Any:
+        read_only = NewDestination.model_fields.keys() - DestinationSpec.model_fields.keys()
+        return {key: body[key] for key in body.keys() - read_only} if isinstance(body, dict) else body
+
+
+async def _view_of(outbox: Outbox, service: Service) -> DestinationView:
+    stored = await service.database.run(events.span)
+    fields = outbox.destination.model_dump(include=DestinationSpec.model_fields.keys() - {"password"})
+    waiting = len(range(max(stored.start, outbox.last_id + 1), stored.stop))
+    return DestinationView(**fields, waiting=waiting, error=outbox.error)
+
+
+@router.get("")
+async def list_destinations(service: TheService) -> DestinationList:
+    return DestinationList(destinations=[await _view_of(outbox, service) for outbox in list(service.dispatch)])
+
+
+@router.post("", status_code=201)
+async def add_destination(spec: DestinationSpec, service: TheService) -> NewDestination:
+    """It gets every event from now on. Faults show later, in `error`."""
+    outbox = await service.dispatch.add(spec)
+    return NewDestination(**dict(await _view_of(outbox, service)), secret=outbox.destination.secret)
+
+
+@router.get("/{name}")
+async def read_destination(name: str, service: TheService) -> DestinationView:
+    return await _view_of(service.dispatch[name], service)
+
+
+@router.patch("/{name}")
+async def edit_destination(name: str, changes: DestinationChanges, service: TheService) -> DestinationView:
+    """Change some fields, and try again at once. What is waiting stays."""
+    return await _view_of(await service.dispatch.edit(name, changes.model_dump(exclude_unset=True)), service)
+
+
+@router.delete("/{name}", status_code=204, response_class=Response)
+async def delete_destination(name: str, service: TheService) -> None:
+    await service.dispatch.remove(name)
+
+
+@router.post("/{name}/test", status_code=202)
+async def send_test(name: str, service: TheService) -> DestinationView:
+    """Raise an event of the type `test`, which goes only here, behind whatever is waiting."""
+    outbox = service.dispatch[name]
+    service.office.journal.record(Entry("", now_ms(), [Incident(type=EventType.TEST, destination=name)]))
+    return await _view_of(outbox, service)

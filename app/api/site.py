@@ -1,0 +1,98 @@
+"""`/v1/site`, and each stream's counts."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from app import limits
+from app.api.context import TheService
+from app.api.periods import Time, site_ms
+from app.errors import InputError
+from app.service import Service
+from app.site import reports
+from app.site.reports import Counts, History
+from app.site.retention import DAY_MS
+from app.site.settings import SiteSettings
+from app.store import counts
+from app.store.times import now_ms
+from app.streams.stream import Stream
+
+router = APIRouter(prefix="/v1", tags=["site"])
+
+
+class SiteView(SiteSettings):
+    local_time: datetime = Field(description="The clock that schedules follow")
+
+
+class SiteChanges(SiteSettings):
+    """The fields to change. A read can be edited and sent back."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_read_only(cls, body: Any) -> Any:
+        return {key: body[key] for key in body if key != "local_time"} if isinstance(body, dict) else body
+
+
+class HistoryQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    since: Time | None = Field(default=None, description="Rounded down to five minutes. By default, the day's start")
+    until: Time | None = Field(default=None, description="Rounded up to five minutes. By default, and at most, now")
+
+
+@router.get("/site")
+async def read_site(service: TheService) -> SiteView:
+    settings = service.office.settings
+    return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone))
+
+
+@router.patch("/site")
+async def edit_site(changes: SiteChanges, service: TheService) -> SiteView:
+    """Takes effect at once: a shorter retention deletes what is now too old."""
+    await service.office.change_settings(changes.model_dump(exclude_unset=True))
+    return await read_site(service)
+
+
+@router.get("/streams/{name}/counts")
+async def read_counts(name: str, service: TheService) -> Counts:
+    """Head counts now, and each line's totals."""
+    stream = service.registry[name]
+    report = partial(reports.line_totals, name, _lines_of(stream), _settled_ms(stream, service))
+    lines, result = await service.database.run(report), stream.current
+    if result is None or result.people is None:
+        return Counts(people=None, zones=None, lines=lines)
+    return Counts(people=result.people, zones=result.zones or [], lines=lines)
+
+
+@router.delete("/streams/{name}/counts", status_code=204, response_class=Response)
+async def reset_counts(name: str, service: TheService) -> None:
+    """Start the totals of the stream's lines again from zero. Its history stays."""
+    await service.database.run(partial(counts.reset_totals, service.registry[name].name, now_ms()))
+
+
+@router.get("/streams/{name}/history")
+async def read_history(name: str, query: Annotated[HistoryQuery, Query()], service: TheService) -> History:
+    """People and crossings over a period, with the gaps when the stream was not watched."""
+    stream, site = service.registry[name], service.office.settings
+    midnight = datetime.now(site.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    since_ms, until_ms = site_ms(query.since or midnight, site) or 0, site_ms(query.until, site) or now_ms()
+    if query.until and until_ms < since_ms:
+        raise InputError("until is before since")
+    if until_ms - since_ms > limits.HISTORY_DAYS * DAY_MS:
+        raise InputError(f"ask for at most {limits.HISTORY_DAYS} days at a time")
+    since_ms -= since_ms % counts.BUCKET_MS
+    until_ms = max(min(until_ms + -until_ms % counts.BUCKET_MS, _settled_ms(stream, service)), since_ms)
+    return await service.database.run(partial(reports.history, name, _lines_of(stream), since_ms, until_ms))
+
+
+def _lines_of(stream: Stream) -> list[str]:
+    return [line.name for line in stream.spec.lines]
+
+
+def _settled_ms(stream: Stream, service: Service) -> int:
+    """Brings the records up to date, and says up to when: the wait for a live stream's next frame is no gap."""
+    service.office.ledger.save()
+    return (stream.current and service.office.ledger.watched_until_ms(stream.name)) or now_ms()

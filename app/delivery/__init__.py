@@ -1,0 +1,1 @@
+"""Takes events to webhooks and MQTT brokers: at least once, and in order."""

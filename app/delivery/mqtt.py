@@ -1,0 +1,89 @@
+"""One connection to a broker: events at QoS 1, and retained topics kept as they should be."""
+
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import aiomqtt
+
+from app.delivery.outbox import DeliveryError, Outbox
+from app.delivery.topics import OFFLINE, ONLINE, Topics
+from app.site.events import Event
+
+TIMEOUT_S = 15.0
+KEEPALIVE_S = 20
+REFRESH_S = 1.0
+_GOODBYE_S = 0.5
+
+Retained = Callable[[Topics], Awaitable[dict[str, str]]]
+
+
+async def deliver_by_mqtt(outbox: Outbox, retained: Retained) -> None:
+    """`retained` gives the streams' topics as they should be now."""
+    topics = Topics(outbox.destination)
+    try:
+        async with await _client(outbox, topics) as client:
+            await _Session(client, topics, retained).run(outbox)
+    except* aiomqtt.MqttError as errors:
+        raise DeliveryError(f"the broker cannot be used: {errors.exceptions[0]}") from None
+
+
+async def _client(outbox: Outbox, topics: Topics) -> aiomqtt.Client:
+    destination, address = outbox.destination, urlsplit(outbox.destination.url)
+    tls = await asyncio.to_thread(ssl.create_default_context) if address.scheme == "mqtts" else None
+    return aiomqtt.Client(
+        str(address.hostname),
+        address.port or (8883 if tls else 1883),
+        username=destination.username,
+        password=destination.password,
+        identifier=topics.node,
+        will=aiomqtt.Will(topics.status, OFFLINE, qos=1, retain=True),
+        keepalive=KEEPALIVE_S,
+        timeout=TIMEOUT_S,
+        tls_context=tls,
+    )
+
+
+class _Session:
+    def __init__(self, client: aiomqtt.Client, topics: Topics, retained: Retained) -> None:
+        self._client = client
+        self._topics = topics
+        self._retained = retained
+        self._on_broker: dict[str, str] = {}
+
+    async def run(self, outbox: Outbox) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._listen())
+                # First, so that a stale count is never shown as available, and a new entity misses no event.
+                await self._refresh()
+                await self._client.subscribe(self._topics.own_discovery)
+                outbox.succeed()
+                tasks.create_task(outbox.drain(self._send))
+                while True:
+                    await asyncio.sleep(REFRESH_S)
+                    await self._refresh()
+        except asyncio.CancelledError:  # a broker sends no will for a client that leaves politely
+            with suppress(aiomqtt.MqttError):
+                await self._client.publish(self._topics.status, OFFLINE, qos=1, retain=True, timeout=_GOODBYE_S)
+            raise
+
+    async def _send(self, event: Event) -> None:
+        await self._client.publish(self._topics.events(event.stream), event.to_json(), qos=1)
+
+    async def _listen(self) -> None:
+        """Learns of entities left from earlier connections, and raises as soon as this one is lost."""
+        async for message in self._client.messages:
+            if message.retain:
+                self._on_broker.setdefault(message.topic.value, "left over")
+
+    async def _refresh(self) -> None:
+        """An empty message removes a retained one."""
+        wanted = await self._retained(self._topics) | {self._topics.status: ONLINE}
+        changes = dict.fromkeys(self._on_broker.keys() - wanted.keys(), "")
+        changes |= {topic: text for topic, text in wanted.items() if self._on_broker.get(topic) != text}
+        self._on_broker = wanted
+        for topic, text in changes.items():
+            await self._client.publish(topic, text, qos=1, retain=True)

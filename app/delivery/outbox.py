@@ -1,0 +1,60 @@
+"""One destination's place in the events, which moves on only when the other end has taken them."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+from app.delivery.spec import Destination
+from app.errors import StorageError
+from app.site.events import Event
+from app.site.journal import Journal
+from app.store import destinations
+from app.store.database import Database
+from app.store.events import Selection
+
+logger = logging.getLogger(__name__)
+
+FIRST_RETRY_S = 0.5
+LONGEST_RETRY_S = 15.0
+
+
+class DeliveryError(Exception):
+    """The other end did not take an event. The message names the cause, and holds no address or secret."""
+
+
+class Outbox:
+    def __init__(self, destination: Destination, last_id: int, database: Database, journal: Journal) -> None:
+        self.destination = destination
+        self.last_id = last_id
+        self.error: str | None = None
+        self._database = database
+        self._journal = journal
+        self._retry_s = FIRST_RETRY_S
+
+    async def drain(self, send: Callable[[Event], Awaitable[None]]) -> None:
+        """For ever, or until `send` raises: hand it each event that is owed, one at a time."""
+        async for page in self._journal.follow(Selection(after=self.last_id)):
+            for event in page:
+                if is_wanted := self.destination.wants(event):
+                    await send(event)
+                    self.succeed()
+                if is_wanted or event is page[-1]:
+                    await self._advance(event.id)
+
+    def succeed(self) -> None:
+        if self.error:
+            logger.info("destination %s works again", self.destination.name)
+        self.error, self._retry_s = None, FIRST_RETRY_S
+
+    def fail(self, error: str) -> float:
+        """Returns how long to wait before trying again."""
+        if error != self.error:
+            logger.warning("destination %s: %s", self.destination.name, error)
+        self.error, pause_s, self._retry_s = error, self._retry_s, min(2 * self._retry_s, LONGEST_RETRY_S)
+        return pause_s
+
+    async def _advance(self, event_id: int) -> None:
+        self.last_id = event_id
+        with suppress(StorageError):  # at worst, a restart sends some events again
+            await self._database.run(partial(destinations.advance, self.destination.name, event_id))

@@ -1,0 +1,46 @@
+"""Crossings of a line. One counts once the person is clear of the line, so swaying on it nets zero."""
+
+from dataclasses import dataclass
+
+from app.site.events import EventType, Incident
+from app.site.geometry import Bearing, Segment, Size, passes_through, side_of
+from app.site.people import Moment, Person
+from app.site.shapes import Line
+
+CLEARANCE = 0.12  # heights
+
+
+@dataclass
+class _Walk:
+    bearing: Bearing
+    net: int = 0  # steps through the line, inwards less outwards, that are not yet counted
+
+
+class LineRule:
+    def __init__(self, line: Line, size: Size) -> None:
+        self.line = line
+        self._segment = Segment(line.points, size)
+        self._walks: dict[Person, _Walk] = {}
+
+    def update(self, moment: Moment, armed: bool) -> list[Incident]:
+        """Someone who vanishes just past the line, as through a door, has crossed it."""
+        settled = [(person, self._step(person)) for person in moment.visible]
+        settled += [(person, self._walks.pop(person).net) for person in moment.gone if person in self._walks]
+        return [self._incident(person, net) for person, net in settled if net and armed and person.is_confirmed]
+
+    def _step(self, person: Person) -> int:
+        """The net crossing, if this step settles it."""
+        bearing = self._segment.bearing(person.foot)
+        walk = self._walks.get(person) or self._walks.setdefault(person, _Walk(bearing))
+        if passes_through(walk.bearing, bearing):
+            walk.net += side_of(bearing)
+        walk.bearing = bearing
+        if abs(bearing.across) < CLEARANCE * person.height or not person.is_confirmed:
+            return 0
+        net, walk.net = walk.net, 0
+        return net
+
+    def _incident(self, person: Person, net: int) -> Incident:
+        return Incident(
+            type=EventType.LINE_CROSSED, line=self.line.name, direction="in" if net > 0 else "out", track_id=person.id
+        )

@@ -1,0 +1,35 @@
+"""What holds for the whole site."""
+
+import functools
+from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+@functools.cache
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
+
+
+def _find_zone(typed: str) -> str:
+    if name := _zone_names().get(typed.strip().replace(" ", "_").lower()):
+        return name
+    raise ValueError("no such time zone: give its region and city, such as Europe/London or America/New_York")
+
+
+class SiteSettings(BaseModel):
+    """Stored as JSON: a new field needs a default, and any other change a migration."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    time_zone: Annotated[str, AfterValidator(_find_zone)] | None = Field(
+        default=None, description="An IANA name; null for the machine's own", examples=["Europe/London"]
+    )
+    blur_heads: bool = Field(default=True, strict=True, description="In the snapshots of events")
+    retention_days: float = Field(default=30, gt=0, le=3650, strict=True, description="The age of the oldest event")
+    retention_mb: float = Field(default=2000, gt=0, le=1e7, strict=True, description="Disk for events and snapshots")
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.time_zone) if self.time_zone else None

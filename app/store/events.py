@@ -1,0 +1,112 @@
+"""The `events` table. Every query walks an index in order of id, so a page costs the same however many are stored."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.site.events import Event, EventType, Incident
+from app.store.times import from_ms
+
+HOUR_MS = 3_600_000
+LAST_ID = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The ids are exclusive; of the times, `since_ms` is included and `until_ms` is not."""
+
+    stream: str | None = None
+    type: EventType | None = None
+    after: int = 0
+    before: int = LAST_ID
+    since_ms: int | None = None
+    until_ms: int | None = None
+    newest_first: bool = False
+    limit: int = 100
+
+
+def add(stream: str, time_ms: int, incident: Incident, connection: sqlite3.Connection) -> int:
+    details = incident.model_dump_json(exclude={"type"}, exclude_none=True)
+    (event_id,) = connection.execute(
+        "INSERT INTO events (time_ms, stream, type, details) VALUES (?, ?, ?, ?) RETURNING id",
+        (time_ms, stream, incident.type, details),
+    ).fetchone()
+    connection.execute(
+        "INSERT INTO event_hours VALUES (:hour, :id, :id) ON CONFLICT (hour) DO UPDATE SET last_id = :id",
+        {"hour": time_ms // HOUR_MS, "id": event_id},
+    )
+    return int(event_id)
+
+
+def page(selection: Selection, connection: sqlite3.Connection) -> list[Event]:
+    after, before = _id_range(selection, connection)
+    tests = {
+        "id > ?": after,
+        "id < ?": before,
+        "stream = ?": selection.stream,
+        "type = ?": selection.type,
+        "time_ms >= ?": selection.since_ms,
+        "time_ms < ?": selection.until_ms,
+    }
+    given = {test: value for test, value in tests.items() if value is not None}
+    rows = connection.execute(
+        f"SELECT id, time_ms, stream, type, details, snapshot_bytes FROM events WHERE {' AND '.join(given)}"
+        f" ORDER BY id {'DESC' if selection.newest_first else 'ASC'} LIMIT ?",
+        (*given.values(), selection.limit),
+    )
+    return [_event(*row) for row in rows]
+
+
+def _id_range(selection: Selection, connection: sqlite3.Connection) -> tuple[int, int]:
+    """Narrowed to the selection's hours. The clock can be set back, so each hour keeps its own range of ids."""
+    if selection.since_ms is None and selection.until_ms is None:
+        return selection.after, selection.before
+    since = -LAST_ID if selection.since_ms is None else selection.since_ms
+    until = LAST_ID if selection.until_ms is None else selection.until_ms
+    first, last = connection.execute(
+        "SELECT min(first_id), max(last_id) FROM event_hours WHERE hour BETWEEN ? AND ?",
+        (since // HOUR_MS, (until - 1) // HOUR_MS),
+    ).fetchone()
+    return (max(selection.after, first - 1), min(selection.before, last + 1)) if first else (0, 0)
+
+
+def _event(event_id: int, time_ms: int, stream: str, kind: EventType, details: str, snapshot_bytes: int) -> Event:
+    snapshot = f"/v1/events/{event_id}/snapshot.jpg" if snapshot_bytes else None
+    return Event(id=event_id, time=from_ms(time_ms), stream=stream, type=kind, snapshot=snapshot, **json.loads(details))
+
+
+def newest_id(connection: sqlite3.Connection) -> int:
+    """The highest id ever given, though its event may be gone."""
+    return int(connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()[0])
+
+
+def skip_ids_to(event_id: int, connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'", (event_id,))
+
+
+def span(connection: sqlite3.Connection) -> range:
+    """The ids from the oldest stored event to the newest."""
+    first, last = connection.execute("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)").fetchone()
+    return range(first, last + 1) if first else range(0)
+
+
+def set_snapshot_bytes(event_ids: Sequence[int], size: int, connection: sqlite3.Connection) -> None:
+    connection.executemany("UPDATE events SET snapshot_bytes = ? WHERE id = ?", [(size, each) for each in event_ids])
+
+
+def snapshot_bytes(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT total(snapshot_bytes) FROM events WHERE snapshot_bytes > 0").fetchone()[0])
+
+
+def oldest_snapshots(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[tuple[int, int]]:
+    """The id and the size of each."""
+    return connection.execute(
+        "SELECT id, snapshot_bytes FROM events WHERE snapshot_bytes > 0 AND time_ms < ? ORDER BY id LIMIT ?",
+        (until_ms, limit),
+    ).fetchall()
+
+
+def delete(event_ids: Sequence[int], connection: sqlite3.Connection) -> None:
+    connection.executemany("DELETE FROM events WHERE id = ?", [(each,) for each in event_ids])
+    connection.execute("DELETE FROM event_hours WHERE last_id < (SELECT min(id) FROM events)")

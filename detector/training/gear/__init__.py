@@ -1,0 +1,1 @@
+"""Trains the helmet and vest network."""
