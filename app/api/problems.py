@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
+from starlette.routing import compile_path
 
 from app.errors import ConflictError, InputError, NotFoundError, StorageError, TooLargeError, UnavailableError
 
@@ -47,10 +48,21 @@ def explain_errors(api: FastAPI) -> None:
     for kind in _STATUSES:
         api.add_exception_handler(kind, _refuse)
     api.add_exception_handler(RequestValidationError, _refuse_invalid)
+    api.add_exception_handler(405, _refuse_method)
 
 
 async def _refuse(_: Request, error: Exception) -> JSONResponse:
     return refusal(status_of(error), str(error))
+
+
+async def _refuse_method(request: Request, _: Exception) -> JSONResponse:
+    """Starlette's own reply lists the methods of only the first route with that path."""
+    paths = request.app.openapi()["paths"]
+    methods = next((paths[path] for path in paths if compile_path(path)[0].match(request.scope["path"])), ["get"])
+    allowed = ", ".join(sorted(methods)).upper()
+    reply = refusal(405, f"this path takes only {allowed}")
+    reply.headers["Allow"] = allowed
+    return reply
 
 
 async def _refuse_invalid(_: Request, error: Exception) -> JSONResponse:

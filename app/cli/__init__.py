@@ -9,6 +9,7 @@ from app.cli.detect import detect
 from app.cli.evaluate import evaluate
 from app.cli.serve import serve
 from app.errors import InputError, StorageError
+from app.kernel_cache import tolerate_cache_faults
 from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def _describe() -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on standard error."""
     logging.basicConfig(format="mspw: %(message)s", force=True)
+    tolerate_cache_faults()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status: int | None = cli(arguments or ["--help"], standalone_mode=False)

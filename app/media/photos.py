@@ -7,7 +7,7 @@ from functools import partial
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from app import limits
@@ -29,7 +29,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
 Image.MAX_IMAGE_PIXELS = limits.PHOTO_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")
 

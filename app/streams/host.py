@@ -14,6 +14,7 @@ from typing import NoReturn
 import cv2
 
 from app.errors import InputError, UnavailableError
+from app.kernel_cache import tolerate_cache_faults
 from app.logs import log_as_service
 from app.site.settings import SiteSettings
 from app.streams.answers import detect_photo, take_preview, take_snapshot
@@ -108,6 +109,7 @@ def main() -> NoReturn:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     log_as_service()
     cv2.setNumThreads(1)
+    tolerate_cache_faults()
     Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1])))).serve()
     os._exit(0)  # without waiting for threads that are inside FFmpeg
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import os
 import signal
 import socket
@@ -14,6 +15,8 @@ from app.errors import UnavailableError
 from app.streams.channel import pack, read_message
 from app.streams.messages import Answer, Ask, Command, DetectPhoto, Heartbeat, Message, Question, Report, Turn
 from app.streams.watchdog import Watchdog
+
+logger = logging.getLogger(__name__)
 
 START_LIMIT_S = 120.0
 SILENCE_LIMIT_S = 4.0
@@ -29,7 +32,9 @@ class WorkerProcess:
     def __init__(self, on_ready: Callable[[], None], on_report: Callable[[Report], None]) -> None:
         self.ready = False
         self.has_photo = False
+        self.was_killed = False
         self.suspect: int | None = None
+        self._has_compiled = False
         self._on_ready = on_ready
         self._on_report = on_report
         self._watchdog = Watchdog()
@@ -49,6 +54,7 @@ class WorkerProcess:
                 self._close()
                 child.kill()
                 status = await asyncio.to_thread(child.wait)
+        self.was_killed = not complaint and status == -signal.SIGKILL
         return complaint or f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
 
     def send(self, command: Command) -> None:
@@ -111,10 +117,14 @@ class WorkerProcess:
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.compiling:
             self._watchdog.restart_all()
+        if beat.compiling and not self._has_compiled:
+            self._has_compiled = True
+            logger.info("compiling kernels for this machine, which takes about a minute and is done once")
         if beat.ready:
             self._watchdog.arm(_SILENT, SILENCE_LIMIT_S)
         if beat.ready and not self.ready:
             self.ready = True
+            logger.info("a worker process is ready")
             self._on_ready()
 
     def _close(self) -> None:

@@ -142,7 +142,9 @@ class Supervisor:
         dead, slot.process = slot.process, self._new_process(slot)
         streams = list(slot.streams.values())
         suspect = None if dead.suspect is None else slot.streams.get(dead.suspect)
-        bystanders = [] if dead.has_photo else [stream.name for stream in streams if stream is not suspect]
+        # A kill from outside usually means that memory is short, which more processes would make worse.
+        is_explained = dead.has_photo or dead.was_killed
+        bystanders = [] if is_explained else [stream.name for stream in streams if stream is not suspect]
         self._strikes.add(suspect.name if suspect else None, bystanders)
         for stream in streams:
             self._on_notice(stream, StateChanged(State.RECONNECTING, failure))

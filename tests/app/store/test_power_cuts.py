@@ -2,17 +2,15 @@
 
 import itertools
 import random
-import subprocess
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import pytest
 
 from app.store.opening import DATABASE
 from tests.app.support.media import encoded, finds_the_person, scene, write_video
-from tests.app.support.programs import program
+from tests.app.support.namespaces import small_disk
 from tests.app.support.server import Server, eventually
 
 
@@ -63,22 +61,8 @@ def test_streams_come_back_and_a_finished_file_stays_finished(tmp_path):
         server.result("north-gate")
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """A 20 MiB file system at tmp_path/data: the command prefix that sees it, and a path to it from outside."""
-    (tmp_path / "data").mkdir()
-    script = 'mount -t tmpfs -o size=20m tmpfs "$0" && echo mounted && exec cat'
-    command = [program("unshare"), "--map-root-user", "--mount", "sh", "-c", script, tmp_path / "data"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            pytest.skip("this user may not make a mount namespace")
-        prefix = [program("nsenter"), f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
-        yield prefix, Path(f"/proc/{holder.pid}/root{tmp_path}/data")
-
-
-def test_on_a_full_disk_detection_goes_on_and_health_says_so(tmp_path, small_disk):
-    prefix, disk = small_disk
-    with Server(tmp_path, prefix=prefix) as server:
+def test_on_a_full_disk_detection_goes_on_and_health_says_so(tmp_path):
+    with small_disk(tmp_path / "data", 20) as (prefix, disk), Server(tmp_path, prefix=prefix) as server:
         write_video(server.media_dir / "person.mp4", 10)
         server.add("gate", "person.mp4", loop=True, fps=2)
         server.process.terminate()
