@@ -1,0 +1,31 @@
+FROM python:3.11-slim-bookworm
+
+ENV PATH=/opt/mspw/bin:$PATH \
+    NUMBA_CACHE_DIR=/var/cache/mspw \
+    MSPW_HOST=0.0.0.0 \
+    MSPW_DATA_DIR=/data \
+    MSPW_MEDIA_DIR=/media
+
+WORKDIR /src
+COPY requirements.txt ./
+RUN python -m venv /opt/mspw && pip install --no-cache-dir --requirement requirements.txt
+
+COPY pyproject.toml README.md* LICENSE* ./
+COPY detector detector
+COPY tracking tracking
+COPY app app
+RUN pip install --no-cache-dir --no-deps . \
+    && useradd --uid 10001 --create-home --groups video mspw \
+    && install --directory --owner mspw --group mspw --mode 0700 /data /media /var/cache/mspw
+
+USER 10001
+WORKDIR /data
+# The kernels are compiled for the processor that builds the image. Another kind compiles its own at first start.
+RUN python -c "import app.streams.models as m, detector.catalog as c; m.ready_models(c.installed_models())"
+
+VOLUME /data /media
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=300s \
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.getenv('MSPW_PORT', 8000))); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["mspw"]
+CMD ["serve"]
