@@ -1,0 +1,72 @@
+// Talking to the service.
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export const streamPath = (name) => `/v1/streams/${encodeURIComponent(name)}`;
+
+const READ_LIMIT_MS = 15000;
+
+/** The reply's JSON, or null if it has none. A Blob is sent as it is, and any other body as JSON. */
+export async function request(method, path, body) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  let reply, text;
+  try {
+    reply = await fetch(path, {
+      method,
+      headers: { "Content-Type": isJson ? "application/json" : "application/octet-stream" },
+      body: isJson ? JSON.stringify(body) : body,
+      signal: method === "GET" ? AbortSignal.timeout(READ_LIMIT_MS) : null,
+    });
+    text = await reply.text();
+  } catch {
+    throw new Refusal(0, "The service cannot be reached.");
+  }
+  const value = text && reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
+  if (reply.status === 401 && path !== "/v1/session") dispatchEvent(new Event("signedout"));
+  if (!reply.ok) throw new Refusal(reply.status, value?.detail ?? `The service answered ${reply.status}.`);
+  return value;
+}
+
+export const get = (path, query) => request("GET", address(path, query));
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Run `work` again and again until `signal` aborts, never two at once, and not while the tab is hidden. */
+export async function every(ms, signal, work) {
+  while (!signal.aborted) {
+    const due = sleep(ms);
+    try {
+      if (!document.hidden) await work();
+    } catch (error) {
+      if (!(error instanceof Refusal)) reportError(error); // the banner reports an absent service
+    }
+    await due;
+  }
+}
+
+/** Hand `take` each event after the id `after`, through any number of lost connections. */
+export function followEvents(filter, after, signal, take) {
+  if (signal.aborted) return;
+  const socket = new WebSocket(location.origin.replace("http", "ws") + address("/v1/events/ws", { ...filter, after }));
+  const close = () => socket.close();
+  signal.addEventListener("abort", close);
+  socket.onmessage = ({ data }) => {
+    const event = JSON.parse(data);
+    after = event.id;
+    take(event);
+  };
+  socket.onclose = () => {
+    signal.removeEventListener("abort", close);
+    setTimeout(() => followEvents(filter, after, signal, take), 2000);
+  };
+}

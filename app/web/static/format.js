@@ -1,0 +1,56 @@
+// Times, in the site's zone, and events, in words.
+
+import { state } from "./state.js";
+
+function inSiteTime(time, locale, options) {
+  const { time_zone: timeZone, local_time: now } = state.site;
+  if (timeZone) return new Date(time).toLocaleString(locale, { ...options, timeZone });
+  const offset = Date.parse(`${now.slice(0, 19)}Z`) - Date.parse(now.replace(/\.\d+/, ""));
+  return new Date(+new Date(time) + offset).toLocaleString(locale, { ...options, timeZone: "UTC" });
+}
+
+export const clock = (time) => inSiteTime(time, [], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+export const dayOf = (time) => inSiteTime(time, "sv", { dateStyle: "short" }); // Swedish writes 2030-05-17
+export const today = () => state.site.local_time.slice(0, 10);
+export const dayAfter = (day) => new Date(Date.parse(day) + 86400000).toISOString().slice(0, 10);
+
+export function when(time) {
+  const date = dayOf(time) === today() ? {} : { day: "numeric", month: "short" };
+  return inSiteTime(time, [], { ...date, hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
+}
+
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes >= 2880) return `${Math.round(minutes / 1440)} days`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+}
+
+export const peopleText = (count) => `${count} ${count === 1 ? "person" : "people"}`;
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const gapText = (seconds) => (seconds >= 1 ? `not watched for ${duration(seconds)}` : "watched throughout");
+
+/** By type: its name in a list, its tone, and a sentence for one event. */
+export const EVENTS = {
+  zone_entered: ["Zone entered", "warn", (e) => `Someone entered ${e.zone}`],
+  zone_left: ["Zone left", "plain", (e) => `Someone left ${e.zone} after ${duration(e.duration_s)}`],
+  loitering: ["Loitering", "bad", (e) => `In ${e.zone} for ${duration(e.duration_s)}`],
+  crowding: ["Crowding", "bad", (e) => `${peopleText(e.people)} in ${e.zone}`],
+  gear_missing: ["No helmet or vest", "bad", (e) => `No ${e.missing.join(" or ")} in ${e.zone}`],
+  line_crossed: ["Line crossed", "info", (e) => `${capital(e.direction)} through ${e.line}`],
+  camera_offline: ["Camera offline", "bad", (e) => `Camera offline${e.reason ? `: ${e.reason}` : ""}`],
+  camera_online: ["Camera online", "ok", (e) => `Camera back after ${duration(e.duration_s)}`],
+  camera_tampered: ["Camera tampered", "bad", (e) => `Camera ${e.reason}`],
+  camera_restored: ["View restored", "ok", () => "The camera's view is back"],
+  test: ["Test", "plain", (e) => `Test alert for ${e.destination}`],
+};
+
+const TONES = { live: "ok", connecting: "plain", ended: "plain" };
+
+/** A stream's tone and label. It is not called live unless it has a head count. */
+export function statusOf(stream) {
+  if (stream.state === "live" && stream.people === null) return ["bad", "Not watching"];
+  if (stream.overloaded) return ["warn", "Overloaded"];
+  return [TONES[stream.state] ?? "bad", stream.state === "reconnecting" ? "Offline" : capital(stream.state)];
+}

@@ -1,0 +1,51 @@
+// Adding, changing and removing a camera.
+
+import { request, streamPath } from "./api.js";
+import { button, dialog, h } from "./dom.js";
+import { asName, confirmThen, field, form, input, numberInput, tick } from "./forms.js";
+import { refresh } from "./state.js";
+
+export async function openCamera(name) {
+  await refresh();
+  location.hash = `#/camera/${name}`;
+}
+
+function remove(stream) {
+  const consequence = "Its zones, lines and counts are deleted. Its events are kept.";
+  confirmThen(`Remove ${stream.name}?`, consequence, "Remove", async () => {
+    await request("DELETE", streamPath(stream.name));
+    await refresh();
+    location.hash = "#/live";
+  });
+}
+
+/** With no `stream`, it adds one. */
+export function editSource(stream) {
+  const example = "rtsp://user:password@192.168.1.20/stream";
+  const fields = [
+    !stream && field("Name", input("name", null, { required: true, maxlength: 64, placeholder: "north-gate" })),
+    field(
+      "Address",
+      input("source", stream?.source, { required: true, placeholder: example }),
+      "An rtsp:// or http:// camera, /dev/video0, or a video in the media folder.",
+    ),
+    h(
+      "div.pair",
+      null,
+      field("Frames searched a second", numberInput("fps", stream?.fps ?? 10, { required: true, min: 0.1, max: 120 })),
+      tick("Loop a video", "loop", stream?.loop ?? true),
+    ),
+  ];
+
+  async function submit(data) {
+    const spec = { source: data.get("source"), fps: Number(data.get("fps")), loop: data.has("loop") };
+    const saved = stream
+      ? await request("PATCH", streamPath(stream.name), spec)
+      : await request("POST", "/v1/streams", { name: asName(data.get("name")), ...spec });
+    await openCamera(saved.name);
+    box.close();
+  }
+
+  const others = stream && button(".danger", () => (box.close(), remove(stream)), "Remove camera");
+  const box = dialog(stream?.name ?? "Add a camera", form({ fields, action: stream ? "Save" : "Add", submit, others }));
+}
