@@ -10,7 +10,7 @@ from detector.classifiers.person import Proposer
 from detector.modelfile import ModelError, ModelFile, read_model
 from detector.seam import Classifier
 
-DEFAULT_MODEL = "fpdw"
+DEFAULT_MODEL = "person"
 MODELS_DIR = Path(__file__).parent / "models"
 
 # Classifiers whose weights come with a dependency.

@@ -9,8 +9,8 @@ import numpy as np
 from detector.arrays import Floats, Mask
 from detector.frame import Frame
 from detector.modes import Modes, find_modes
-from detector.options import MAX_BUDGET, SearchOptions
-from detector.seam import Classifier, Profile
+from detector.options import MAX_BUDGET, MIN_HEIGHT, SearchOptions
+from detector.seam import Classifier, Effort, Profile
 from detector.search.lattice import Lattice, lattice_for
 from detector.search.particles import search_particles
 from detector.search.proposals import Proposal, Uniform
@@ -18,8 +18,8 @@ from detector.search.retained import Retained
 from detector.search.sliding import search_sliding
 
 _VIDEO_MIN_HEIGHT = 48
-_STILL_MIN_HEIGHT = 32
-_STILL_SIZES = 27  # the smallest object in a still is this many times shorter than the longer side
+# In a still: this height at this longer side, growing more slowly than the side does.
+_STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 32, 640, 0.6
 _LEAST_DEFAULT_BUDGET = 400
 
 Ranking = Callable[[Retained], tuple[Floats, Floats]]
@@ -41,8 +41,9 @@ def best_first(retained: Retained) -> tuple[Floats, Floats]:
 
 def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
     if is_video:
-        return profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), 12)
-    return max(profile.object_px or _STILL_MIN_HEIGHT, max(frame.width, frame.height) / _STILL_SIZES)
+        return profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), MIN_HEIGHT)
+    relative = _STILL_MIN_HEIGHT * (max(frame.width, frame.height) / _STILL_SIDE) ** _STILL_GROWTH
+    return float(max(profile.object_px or MIN_HEIGHT, relative))
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ class Detector:
         proposal: Proposal | None = None,
         draws: int | None = None,
         ranking: Ranking = best_first,
+        survey: float = 1.0,
     ) -> Measurement:
-        """Algorithm 1. A filter passes its own first `proposal` and `ranking`, and `draws` fewer particles."""
+        """Algorithm 1. A filter passes its own first `proposal`, `ranking` and `survey`, and `draws` fewer particles."""
         profile, lattice = self.classifier.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
         budget = self.budget(lattice)
@@ -82,6 +84,6 @@ class Detector:
             proposal = proposal or Uniform(lattice, profile)
             retained = search_particles(scan, profile, lattice, proposal, draws or budget, rng)
         windows, scores = ranking(retained)
-        resolution = scan.resolve(windows, scores, budget)
+        resolution = scan.resolve(windows, scores, Effort(budget, survey))
         modes = find_modes(resolution, profile)
         return Measurement(modes, windows, resolution.examined, retained.scored, retained.stages)

@@ -1,7 +1,6 @@
 """The model file: a zip of .npy arrays with a JSON header. Reading one cannot run code."""
 
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,10 +55,10 @@ def read_model(path: Path) -> ModelFile:
         raise ModelError(f"{path} has a faulty header: {place}: {problem['msg']}") from error
     except OSError as error:
         raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError) as error:
-        raise ModelError(f"{path} is damaged or is not an mspw model file") from error
     except (ValueError, MemoryError) as error:
         raise ModelError(f"cannot use the model {path}: {error}") from error
+    except Exception as error:  # the zip, deflate and .npy readers each have errors of their own
+        raise ModelError(f"{path} is damaged or is not an mspw model file") from error
     return ModelFile(header.kind, header.profile, arrays)
 
 

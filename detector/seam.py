@@ -55,6 +55,13 @@ class Responses(NamedTuple):
     score: Floats  # raw: it ranks windows, and accepts those above the profile's threshold
 
 
+class Effort(NamedTuple):
+    """What a costly `resolve` may spend."""
+
+    budget: int  # the frame's, in windows
+    survey: float = 1.0  # from 0 to 1: how closely to look over the whole frame, beside the windows asked about
+
+
 class Resolution(NamedTuple):
     boxes_xyxy: Doubles  # (m, 4)
     scores: Doubles  # (m,), calibrated to [0, 1]
@@ -73,11 +80,8 @@ class Scan(Protocol):
     def respond(self, windows: Floats) -> Responses:
         """Cheap; steers the search. `windows` (n, 3) lie on the lattice."""
 
-    def resolve(self, windows: Floats, scores: Floats, budget: int) -> Resolution:
-        """The objects in the retained `windows`, which come most urgent first, with their raw `scores`.
-
-        `budget` is the frame's, in windows: a costly classifier stops when it has done work in proportion.
-        """
+    def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
+        """The objects in the retained `windows`, which come most urgent first, with their raw `scores`."""
 
 
 class Classifier(Protocol):

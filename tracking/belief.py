@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.arrays import Doubles, Ints, Mask, kernel
+from detector.boxes import overlaps, to_boxes
 from detector.frame import Frame
 from detector.mixture import invert
 from detector.modes import Modes
@@ -19,6 +20,8 @@ MODE = np.dtype(
         ("covariance", "f8", (3, 3)),
         ("log_aspect", "f8"),
         ("evidence", "f8"),  # the log odds that the object is there
+        ("peak", "f8"),  # the highest that its evidence has been
+        ("liveliness", "f8"),  # from 0 to 1: how much it has lately moved
         ("sightings", "i8"),
         ("seen_s", "f8"),  # when a measurement last agreed with it
         ("checked_s", "f8"),  # when the classifier last looked, whatever it found
@@ -41,11 +44,18 @@ _MOTION_NOISE = (0.3, 0.16, 0.1)
 _FOLLOWED_NOISE = 0.45
 # Successive looks at one object are far from independent, so evidence is averaged rather than summed.
 _LOOK_GAIN = 0.4
-_SIGHTING_BONUS = 0.5
+_SIGHTING_BONUS = 0.0
+_LIVELY_BONUS = 0.7
+_GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
 _MISS = -4.0
 _BIRTH_COST = 0.2
 _LEAST_BIRTH = 0.12
 _DEATH = -2.3
+# A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
+WEAK, CREDIBLE = -0.7, 0.5
+_WEAK_LIFE_S = 0.45
+# Such a mode is also dropped when it overlaps a better one this much: it is a part or a double.
+_DOUBLE_IOU, _DOUBLE_COVER = 0.45, 0.8
 
 
 def as_modes(belief: Belief) -> Modes:
@@ -102,11 +112,15 @@ def _update(
     log_odds, explained = np.log(scores / (1 - scores)), np.zeros(len(scores), np.bool_)
     for i, mode in enumerate(belief):
         j = partners[i]
-        if j >= 0:
+        if j >= 0 and missed[i] < 0 and log_odds[j] + _SIGHTING_BONUS < mode.evidence - _GLIMPSE:
+            explained[j] = True
+        elif j >= 0:
             # A doubtful measurement is also a vague one.
             _multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
-            mode.evidence += _LOOK_GAIN * (log_odds[j] + _SIGHTING_BONUS - mode.evidence)
+            bonus = _SIGHTING_BONUS + _LIVELY_BONUS * mode.liveliness
+            mode.evidence += _LOOK_GAIN * (log_odds[j] + bonus - mode.evidence)
+            mode.peak = max(mode.peak, mode.evidence)
             mode.sightings += 1
             mode.seen_s = mode.checked_s = now_s
             explained[j] = True
@@ -114,18 +128,31 @@ def _update(
             gain = _LOOK_GAIN * (0.3 + 0.7 * missed[i])
             mode.evidence += gain * (_MISS - mode.evidence)
             mode.checked_s = now_s
-        if not (0 < mode.mean[0] < width and 0 < mode.mean[1] < height):
+        is_stale = mode.peak < CREDIBLE and now_s - mode.seen_s > _WEAK_LIFE_S and mode.evidence < WEAK
+        if is_stale or not (0 < mode.mean[0] < width and 0 < mode.mean[1] < height):
             mode.evidence = -np.inf
     for j, mode in enumerate(born):
         is_new = may_be_new[j] and not explained[j] and scores[j] >= _LEAST_BIRTH
         mode.mean[:], mode.covariance[:], mode.log_aspect = means[j], covariances[j], log_aspects[j]
-        mode.evidence = log_odds[j] - _BIRTH_COST if is_new else -np.inf
+        mode.evidence = mode.peak = log_odds[j] - _BIRTH_COST if is_new else -np.inf
         mode.sightings, mode.seen_s, mode.checked_s = 1, now_s, now_s
         mode.was_at[:] = means[j, :2]
     everyone = np.concatenate((belief, born))
     evidence = everyone["evidence"]
-    posterior: Belief = everyone[np.argsort(-evidence)[: (evidence > _DEATH).sum()]]
-    return posterior
+    return _without_doubles(everyone[np.argsort(-evidence)[: (evidence > _DEATH).sum()]])
+
+
+@kernel
+def _without_doubles(belief: Belief) -> Belief:
+    means, _, log_aspects, _ = _unpack(belief)
+    boxes, keep = to_boxes(means, log_aspects), np.ones(len(belief), np.bool_)
+    iou, cover = overlaps(boxes, boxes)
+    for i, mode in enumerate(belief):
+        for j in range(i if mode.peak < CREDIBLE else 0):
+            is_part = cover[i, j] > _DOUBLE_COVER and mode.evidence < WEAK
+            keep[i] &= not (keep[j] and (is_part or iou[i, j] > _DOUBLE_IOU))
+    survivors: Belief = belief[keep]
+    return survivors
 
 
 @kernel

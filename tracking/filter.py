@@ -10,13 +10,15 @@ from detector.boxes import overlaps
 from detector.frame import Frame
 from detector.measure import Detector, Measurement, best_first
 from detector.modes import Modes
-from detector.search.proposals import Blend, Kernels, Points, Proposal, Uniform
+from detector.search.proposals import Blend, Kernels, Points, Proposal
 from detector.search.retained import Retained
 from tracking import appearance, identities
-from tracking.belief import MODE, Belief, as_modes, predict, update
+from tracking.belief import CREDIBLE, MODE, WEAK, Belief, as_modes, predict, update
 from tracking.priors import Priors
 
 _MAX_BETA = 0.6
+# A coarse look over the whole frame, this often, finds the close-ups and odd poses that a cascade rejects.
+_SURVEY, _SURVEY_S = 0.25, 1.0
 
 # How long a mode may go without a second look.
 _STILL_S = 1.0
@@ -25,6 +27,7 @@ _WEAK_S = 0.3
 _SETTLED_AFTER = 3  # sightings
 _POOR_FIT = 0.45
 _STILL_FIT = 0.05
+_LIVELY_S = 20.0  # how long a mode that has moved keeps the credit
 
 
 class Estimate(NamedTuple):
@@ -48,7 +51,6 @@ class BayesianFilter:
     def update(self, frame: Frame, now_s: float, elapsed_s: float, rng: np.random.Generator) -> Estimate:
         """`now_s` rises by `elapsed_s`, which is above zero, at each call."""
         prior, views = self.belief, appearance.Views.of(frame)
-        self.priors.observe(frame)
         # Equation 4: p(X_t | Z_1:t-1)
         predict(prior, elapsed_s, appearance.follow(prior, views.luma, elapsed_s))
         predicted = as_modes(prior)
@@ -69,8 +71,9 @@ class BayesianFilter:
         looked_for = np.ones(len(self.belief), np.bool_)
         if self._is_first:
             self._is_first = False
+            self.priors.start(frame, now_s)
             return self._detector.measure(frame, rng), looked_for
-        proposal, budget = self._first_proposal(predicted, now_s, elapsed_s, rng)
+        proposal, budget = self._first_proposal(frame, predicted, now_s, rng)
         if not self._profile.looks_again:
             return self._detector.measure(frame, rng, proposal, budget, best_first), looked_for
         anchors, owners = _due(self.belief, now_s + elapsed_s / 2)
@@ -79,18 +82,19 @@ class BayesianFilter:
         def ranking(retained: Retained) -> tuple[Floats, Floats]:
             """One newcomer goes ahead of the known, so that a crowd cannot use up the budget for ever."""
             nonlocal lead
-            fresh = self.priors.newcomers(retained, predicted.boxes()[predicted.scores > 0.3], now_s, elapsed_s)
+            fresh = self.priors.newcomers(retained, predicted.boxes()[predicted.scores > 0.3], now_s)
             windows, lead = retained.windows.take(fresh, axis=0), min(len(fresh), 1)
             windows = np.concatenate([windows[:lead], anchors, windows[lead:]])
             return windows, np.zeros(len(windows), np.float32)
 
-        measurement = self._detector.measure(frame, rng, proposal, budget, ranking)
+        survey = _SURVEY if now_s // _SURVEY_S > (now_s - elapsed_s) // _SURVEY_S else 0.0
+        measurement = self._detector.measure(frame, rng, proposal, budget, ranking, survey)
         looked_for[:] = False
         looked_for[owners[measurement.examined[lead : lead + len(owners)]]] = True
         return measurement, looked_for
 
     def _first_proposal(
-        self, predicted: Modes, now_s: float, elapsed_s: float, rng: np.random.Generator
+        self, frame: Frame, predicted: Modes, now_s: float, rng: np.random.Generator
     ) -> tuple[Proposal, int]:
         """Equation 6: q_0 = β p(X_t | Z_1:t-1) + (1 - β) U, and the budget that it needs.
 
@@ -98,7 +102,7 @@ class BayesianFilter:
         the cost follows the scene.
         """
         first_count = sum(stage.count for stage in self._first_stage)
-        uniform = self.priors.due(Uniform(self._lattice, self._profile).draw(first_count, rng), now_s, elapsed_s)
+        uniform = self.priors.due(frame, first_count, now_s, rng)
         wanted = self._profile.particles_per_mode * len(predicted.scores)
         count = max(min(len(uniform) + wanted, first_count), 1)
         beta = min(wanted / count, max(1 - len(uniform) / count, _MAX_BETA))
@@ -115,6 +119,8 @@ class BayesianFilter:
         self._identities.update(prior, self.belief, views.colours(boxes), _in_clear(boxes, posterior.scores), now_s)
         identities.learn_velocities(self.belief, elapsed_s, now_s)
         appearance.remember(self.belief, views.luma, now_s)
+        moving = np.minimum(4 * self.priors.motion.share(posterior.means.astype(np.float32)), 1)
+        self.belief["liveliness"] = np.maximum(moving, self.belief["liveliness"] * np.exp(-elapsed_s / _LIVELY_S))
         self.priors.ground.learn(posterior.means, posterior.scores, elapsed_s)
         self.priors.mark_examined(measurement.windows[measurement.examined], now_s)
         return Estimate(posterior, self.belief["track_id"].copy(), measurement)
@@ -136,12 +142,12 @@ def _due(belief: Belief, now_s: float) -> tuple[Floats, Ints]:
     """Windows on the modes that need a second look, most overdue first, and the mode that each is for."""
     overdue = np.empty(len(belief))
     for i, mode in enumerate(belief):
-        if mode.evidence < -0.8 and mode.sightings > 1:
-            interval_s = _WEAK_S
+        if mode.evidence < WEAK:
+            interval_s = _WEAK_S if mode.peak >= CREDIBLE else np.inf
         elif mode.sightings < _SETTLED_AFTER or mode.mismatch > _POOR_FIT:
             interval_s = 1e-3
         else:
-            interval_s = _STILL_S if mode.mismatch < _STILL_FIT and mode.evidence > 0.5 else _SETTLED_S
+            interval_s = _STILL_S if mode.mismatch < _STILL_FIT else _SETTLED_S
         overdue[i] = now_s - mode.checked_s - interval_s
     windows, owners, count = np.empty((2 * len(belief), 3), np.float32), np.empty(2 * len(belief), np.int64), 0
     for i in np.argsort(-overdue)[: (overdue >= 0).sum()]:

@@ -10,14 +10,17 @@ from detector.boxes import overlaps, to_boxes
 from detector.frame import Frame
 from detector.seam import Profile
 from detector.search.lattice import Lattice
+from detector.search.proposals import NO_WINDOWS, Uniform
 from detector.search.retained import Retained
 from tracking.ground import Ground
 from tracking.motion import Motion
 
+# Sweeps advance at most this often: a window's height of features is wasted on each band, however thin.
+_STEP_S = 0.14
 # Seconds for a band to sweep the frame from top to bottom.
-_EVERYWHERE_S = 1.2
-_LIKELY_S = 0.6  # windows of the expected size, and in a zone of interest
-_MOVING_S = 0.3  # moving windows, when all move; when few do, they are searched at once
+_EVERYWHERE_S = 1.6
+_LIKELY_S = 0.8  # windows of the expected size, and in a zone of interest
+_MOVING_S = 0.4  # moving windows, when all move; when few do, they are searched at once
 _MOVING = 0.12  # the changed share of a window that counts as motion
 
 # Bonuses to a retained window's raw score.
@@ -27,7 +30,7 @@ _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
 _MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
 _PART_PENALTY = 1.0
-_URGENT = 2.0
+_URGENT = 3.0
 _MOST_NEWCOMERS_PER_S = 40
 
 _FOCUS_GRID = 64
@@ -40,6 +43,7 @@ class Priors:
         self._lattice, self._profile = lattice, profile
         self.motion, self.ground = Motion(lattice.min_size), Ground(lattice.width, lattice.height)
         self._examined_s = np.full(lattice.count if profile.looks_again else 0, -np.inf)
+        self._swept_s = self._step_s = 0.0
         self._focus: Bytes = np.zeros((_FOCUS_GRID, _FOCUS_GRID), np.uint8)
 
     def focus(self, polygons: Sequence[Doubles]) -> None:
@@ -48,17 +52,26 @@ class Priors:
         for polygon in polygons:
             cv2.fillPoly(self._focus, [(np.asarray(polygon) * _FOCUS_GRID).astype(np.int32)], (1,))
 
-    def observe(self, frame: Frame) -> None:
+    def start(self, frame: Frame, now_s: float) -> None:
+        """`frame` was searched whole."""
         self.motion.update(frame)
+        self._swept_s = now_s
 
-    def due(self, grid: Floats, now_s: float, elapsed_s: float) -> Floats:
-        """The points of a uniform `grid` that this frame searches. They lie in bands, so few features are needed."""
+    def due(self, frame: Frame, count: int, now_s: float, rng: np.random.Generator) -> Floats:
+        """The part of a uniform draw of `count` that this frame searches. It lies in bands, to need few features."""
+        if now_s - self._swept_s < _STEP_S:
+            return NO_WINDOWS
+        self._step_s, self._swept_s = now_s - self._swept_s, now_s
+        self.motion.update(frame)
+        grid = Uniform(self._lattice, self._profile).draw(count, rng)
         moving = self.motion.share(grid) > _MOVING
         likely = (self.ground.fit(grid) > 0.3) | self._in_focus(grid)
-        return _sweep(grid, moving, likely, self._lattice.height, now_s, elapsed_s)
+        return _sweep(grid, moving, likely, self._lattice.height, now_s, self._step_s)
 
-    def newcomers(self, retained: Retained, known: Doubles, now_s: float, elapsed_s: float) -> Ints:
+    def newcomers(self, retained: Retained, known: Doubles, now_s: float) -> Ints:
         """The few retained windows most worth a second look, best first, given the `known` boxes."""
+        if not len(retained.scores):
+            return np.empty(0, np.int64)
         windows = retained.windows
         moving = np.minimum(self.motion.share(windows) / (2 * _MOVING), 1)
         rested = (now_s - self._examined_s[self._lattice.numbers(windows)]) / np.where(
@@ -69,7 +82,7 @@ class Priors:
         urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
         urgency -= _PART_PENALTY * cover.max(axis=1, initial=0)
         urgency[iou.max(axis=1, initial=0) > 0.3] = -np.inf
-        return _spread_out(windows, urgency, _URGENT, max(round(_MOST_NEWCOMERS_PER_S * elapsed_s), 2))
+        return _spread_out(windows, urgency, _URGENT, max(round(_MOST_NEWCOMERS_PER_S * self._step_s), 2))
 
     def mark_examined(self, windows: Floats, now_s: float) -> None:
         if self._profile.looks_again:

@@ -13,7 +13,11 @@ from detector.frame import Frame
 LEFT, TOP, RIGHT, BOTTOM, ZOOM = range(5)
 
 _MAX_CROPS = 2048
-_OUTSIDE = 114  # the grey beyond the frame
+_TINY = 44.0  # a smaller object is enlarged to this, whatever the blur
+GREY = 114  # beyond the frame
+
+_MOST_SURVEY_ZOOM = 1.5
+_LEAST_SURVEY_PIXELS = 5000
 
 
 class Framing(NamedTuple):
@@ -22,10 +26,23 @@ class Framing(NamedTuple):
     size: float  # of the object that opens a crop
     smallest: float  # and the range of those that may join it
     largest: float
+    most_zoom: float  # enlarging further adds only blur, in which the network imagines things
     reach_x: float  # from the centre to the edge of a new crop
     reach_y: float
     core_x: float  # the same, for what must lie inside a crop to count as seen
     core_y: float
+    pixels_per_window: float  # what each window of a frame's budget buys
+    survey_pixels: float  # of the finest level of a full survey
+
+
+def survey_crops(frame: Frame, pixels: float) -> Doubles:
+    """The whole frame in at most `pixels`, and again at each halving. A large object's window is most of the frame."""
+    area = frame.width * frame.height
+    zooms, pixels = [], min(pixels, area * _MOST_SURVEY_ZOOM**2)
+    while pixels >= _LEAST_SURVEY_PIXELS:
+        zooms.append(math.sqrt(pixels / area))
+        pixels /= 4
+    return np.array([[0, 0, frame.width, frame.height, zoom] for zoom in zooms]).reshape(-1, 5)
 
 
 @kernel
@@ -43,14 +60,15 @@ def plan_crops(
     for c in range(count):
         spent += _pixels(crops[c, LEFT], crops[c, TOP], crops[c, RIGHT], crops[c, BOTTOM], crops[c, ZOOM])
     for i in range(len(windows)):
-        x, y, size = float(windows[i, 0]), float(windows[i, 1]), math.exp(windows[i, 2])
+        x, y, size = np.float64(windows[i, 0]), np.float64(windows[i, 1]), math.exp(np.float64(windows[i, 2]))
         core = _around(x, y, framing.core_x * size, framing.core_y * size, width, height)
         wide = _around(x, y, framing.reach_x * size, framing.reach_y * size, width, height)
-        target, best = count, (wide[0], wide[1], wide[2], wide[3], framing.size / size)
+        own_zoom = max(min(framing.size / size, framing.most_zoom), _TINY / size)
+        target, best = count, (wide[0], wide[1], wide[2], wide[3], own_zoom)
         cost = _pixels(*best)
         for c in range(count):
             left, top, right, bottom, zoom = crops[c, 0], crops[c, 1], crops[c, 2], crops[c, 3], crops[c, 4]
-            if not framing.smallest <= size * zoom <= framing.largest:
+            if not min(framing.smallest, 0.85 * size * own_zoom) <= size * zoom <= framing.largest:
                 continue
             if left <= core[0] and top <= core[1] and right >= core[2] and bottom >= core[3]:
                 target, best, cost = c, (left, top, right, bottom, zoom), 0.0
@@ -90,4 +108,4 @@ def render(frame: Frame, left: float, top: float, zoom: float, out: Bytes) -> No
         return cast(Bytes, cv2.warpAffine(frame.plane(plane, level), to_source, size, None, flags, 0, (outside,)))
 
     chroma = cv2.merge([sample(1, octave + 1, 2, 128), sample(2, octave + 1, 2, 128)])
-    out[:] = cv2.cvtColorTwoPlane(sample(0, octave, 1, _OUTSIDE), chroma, cv2.COLOR_YUV2RGB_NV12)
+    out[:] = cv2.cvtColorTwoPlane(sample(0, octave, 1, GREY), chroma, cv2.COLOR_YUV2RGB_NV12)

@@ -10,7 +10,7 @@ from detector.arrays import Floats
 from detector.classifiers.hog_blocks import CELL
 from detector.classifiers.hog_pyramid import OBJECT_PX, Pyramid, Svm
 from detector.frame import Frame
-from detector.seam import Profile, Resolution, Responses
+from detector.seam import Effort, Profile, Resolution, Responses
 from detector.search.lattice import lattice_for
 from detector.search.schedule import Schedule
 
@@ -66,5 +66,5 @@ class _Scan:
         # Equation 3: R(w) = 1 / (1 + exp(a (M(w) + c)))
         return Responses(1 / (1 + np.exp(-self.model.logits(margins))), margins)
 
-    def resolve(self, windows: Floats, scores: Floats, budget: int) -> Resolution:
+    def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
         return Resolution.of_windows(windows, self.model.profile.aspect, self.model.logits(scores))

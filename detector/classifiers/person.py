@@ -7,16 +7,16 @@ import numpy as np
 
 from detector.arrays import Floats
 from detector.classifiers.cascade import CascadeScan, Trees
-from detector.classifiers.crops import Framing, plan_crops
+from detector.classifiers.crops import Framing, plan_crops, survey_crops
 from detector.classifiers.network import Network
 from detector.frame import Frame
 from detector.modelfile import ModelFile
-from detector.seam import Profile, Resolution, Responses, sigmoid
+from detector.seam import Effort, Profile, Resolution, Responses, sigmoid
 
 
 @dataclass(frozen=True)
 class Proposer:
-    """A box's logit is `slope` * (the network's logit - `midpoint`)."""
+    """A box's logit is `slope` * log(the network's score / `midpoint`)."""
 
     profile: Profile
     trees: Trees
@@ -48,8 +48,11 @@ class _Scan:
     def respond(self, windows: Floats) -> Responses:
         return self.cascade.respond(windows, self.model.trees)
 
-    def resolve(self, windows: Floats, scores: Floats, budget: int) -> Resolution:
-        model, frame = self.model, self.frame
-        crops, shown = plan_crops(windows, np.empty((0, 5)), model.framing, frame.width, frame.height, budget * 50.0)
-        found = model.network.look(frame, crops)
-        return Resolution(found[:, :4].copy(), sigmoid(model.slope * (found[:, 4] - model.midpoint)), shown)
+    def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
+        model, framing, frame = self.model, self.model.framing, self.frame
+        pixels = effort.budget * framing.pixels_per_window
+        # With its halvings, a survey takes at most five sixths of the budget.
+        survey = survey_crops(frame, effort.survey * min(framing.survey_pixels, 0.625 * pixels))
+        crops, shown = plan_crops(windows, survey, framing, frame.width, frame.height, pixels)
+        boxes, raw = model.network.look(frame, crops)
+        return Resolution(boxes, sigmoid(model.slope * np.log(raw / model.midpoint)), shown)

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from detector.arrays import Bytes, Doubles, Floats, Mask
+from detector.arrays import Bytes, Doubles, Floats, Ints, Mask
 from detector.boxes import distinct, overlaps, to_boxes, to_windows
 from detector.classifiers.cascade import REJECTED, CascadeScan, Template, Trees
 from detector.classifiers.fpdw import Fpdw
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _HELD_OUT = 8  # one photo in this many sets the floors and trains no tree
 _MIN_SIZE = 48.0
+_MINING_SHARE = 0.08  # of the lattice
 _MOST_BACKGROUNDS = 5000  # photos held in memory for mining
 
 
@@ -38,20 +39,28 @@ class Recipe:
     negatives_per_round: int
     max_negative_iou: float  # a window is background below this overlap with every object
     shrinkage: float
-    recall: float  # the share of held-out positives that the cascade lets through
 
 
 class Example(NamedTuple):
-    """A photo whose `wanted` boxes are each shown `copies` times. Its other boxes are merely not background."""
+    """A photo, and how many times each of its boxes is shown. One that never is, is merely not background."""
 
     photo: Photo
-    wanted: Mask
-    copies: int
+    copies: Ints
 
 
 class Trained(NamedTuple):
-    trees: Trees
-    held_out_scores: Floats  # of the held-out positives that pass
+    trees: Trees  # without floors
+    held_out_sums: Floats  # (trees, n): the running scores of positives that no tree was fitted to
+
+    def cascade(self, recall: float, early_loss: float) -> Trees:
+        """Floors by direct backward pruning (Zhang and Viola, 2007).
+
+        The last passes the share `recall` of held-out positives. No earlier one, alone, stops more than `early_loss`
+        of those.
+        """
+        sums = self.held_out_sums
+        passing = sums[:, sums[-1] >= np.quantile(sums[-1], 1 - recall)]
+        return replace(self.trees, floors=(np.quantile(passing, early_loss, axis=1) - 1e-3).astype(np.float32))
 
 
 def train_cascade(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Trained:
@@ -59,7 +68,7 @@ def train_cascade(examples: Sequence[Example], recipe: Recipe, rng: np.random.Ge
     complete = [index for index, example in enumerate(examples) if example.photo.complete]
     to_mine = set(complete[:: math.ceil(len(complete) / _MOST_BACKGROUNDS)])
     for index, example in enumerate(examples):
-        if index not in to_mine and not example.wanted.any():
+        if index not in to_mine and not example.copies.any():
             continue
         rgb = example.photo.read()
         (positives if index % _HELD_OUT else held_out).extend(_positives(rgb, example, recipe, rng))
@@ -69,22 +78,21 @@ def train_cascade(examples: Sequence[Example], recipe: Recipe, rng: np.random.Ge
     negatives = _mine(backgrounds, None, recipe, rng)
     for number, tree_count in enumerate(recipe.rounds, 1):
         log.info("round %d: %d trees, %d positives, %d negatives", number, tree_count, len(wanted), len(negatives))
-        trained = _set_floors(
-            boost(recipe.template, wanted, negatives, tree_count, recipe.shrinkage, rng), check, recipe
-        )
+        trees = boost(recipe.template, wanted, negatives, tree_count, recipe.shrinkage, rng)
+        trained = Trained(trees, running_sums(trees, check))
         if number < len(recipe.rounds):
-            negatives = np.concatenate([negatives, _mine(backgrounds, trained.trees, recipe, rng)])
+            negatives = np.concatenate([negatives, _mine(backgrounds, trained.cascade(0.9, 0.003), recipe, rng)])
     return trained
 
 
 def _positives(rgb: Bytes, example: Example, recipe: Recipe, rng: np.random.Generator) -> list[Bytes]:
     """Each copy is mirrored or not, recoloured, and resized to fall anywhere between two channel levels."""
     samples = []
-    for x, y, log_size in to_windows(example.photo.boxes[example.wanted].astype(float))[0]:
+    for (x, y, log_size), copies in zip(to_windows(example.photo.boxes.astype(float))[0], example.copies, strict=True):
         size = math.exp(log_size)
         left, top = max(int(x - size), 0), max(int(y - size), 0)
         crop = rgb[top : int(y + size), left : int(x + size)]
-        for copy in range(example.copies):
+        for copy in range(copies):
             zoom = _MIN_SIZE * 2 ** rng.uniform(0, 1) / size
             pixels = _restage(crop, zoom, rng)
             dx, dy, ds = rng.normal(0, recipe.jitter)
@@ -133,8 +141,8 @@ def _candidates(frame: Frame, trees: Trees | None, recipe: Recipe, rng: np.rando
     if trees is None or lattice.count == 0:
         windows = rng.permutation(uniform.draw(min(300, lattice.count), rng))
         return windows, rng.random(len(windows), np.float32)
-    scan = Fpdw(profile, trees, 1.0, 0.0).prepare(frame, _MIN_SIZE)
-    budget = int(profile.budget_share * lattice.count)
+    scan = Fpdw(profile, trees, 1.0, 0.0, 0.0).prepare(frame, _MIN_SIZE)
+    budget = int(_MINING_SHARE * lattice.count)
     return best_first(search_particles(scan, profile, lattice, uniform, budget, rng))
 
 
@@ -142,14 +150,3 @@ def _is_background(boxes: Doubles, photo: Photo, recipe: Recipe) -> Mask:
     iou, _ = overlaps(boxes, photo.boxes.astype(float))
     _, cover = overlaps(boxes, photo.ignored.astype(float))
     return cast(Mask, (iou.max(axis=1, initial=0) < recipe.max_negative_iou) & (cover.max(axis=1, initial=0) < 0.3))
-
-
-def _set_floors(trees: Trees, held_out: Bytes, recipe: Recipe) -> Trained:
-    """Direct backward pruning (Zhang and Viola, 2007): no floor rejects a positive that the last one would pass.
-
-    Floors follow a low quantile rather than the minimum, which one stray sample would set.
-    """
-    sums = running_sums(trees, held_out)
-    passing = sums[:, sums[-1] >= np.quantile(sums[-1], 1 - recipe.recall)]
-    floors = np.quantile(passing, 0.003, axis=1).astype(np.float32) - np.float32(1e-3)
-    return Trained(replace(trees, floors=floors), passing[-1])

@@ -1,0 +1,90 @@
+"""Runs mspw and the peers over labelled sets, on one thread, and has the referee score both."""
+
+import json
+import runpy
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import cv2
+
+from app.cli.inputs import list_media, search_file
+from app.cli.options import Detector
+from detector.options import SearchOptions
+from detector.seam import Classifier
+from tracking.pipeline import Mode, warm_up
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+VIDEOS = ("pets-s2l1", "tud-campus", "mot16-02", "mot16-11")
+
+Line = dict[str, Any]
+"""One frame's result, as `mspw detect` prints it."""
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str  # of the set
+    lines: list[Line]
+
+    @property
+    def cpu_ms(self) -> float:
+        return mean(line["cpu_ms"] for line in self.lines)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return _referee()(SHARED / "data" / self.name, self.lines)
+
+    @property
+    def ap(self) -> float:
+        return self.scores["ap"]
+
+
+def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: Any) -> Run:
+    """The path of `mspw detect --min-score 0`, with decoding between frames as in real use."""
+    cv2.setNumThreads(1)
+    warm_up([classifier])
+    detector = Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
+    files = list_media([media_of(name)])
+    return Run(name, [each.result.model_dump() for file in files for each in search_file(file, detector)])
+
+
+def peer(model: str, name: str) -> Run:
+    command = [sys.executable, SHARED / "tools" / "peer.py", model, media_of(name)]
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
+    return Run(name, [json.loads(line) for line in printed.splitlines()])
+
+
+def media_of(name: str) -> Path:
+    """A set's video or folder of photos, or a clip."""
+    path = SHARED / "data" / name
+    return next(each for each in (path / "video.mp4", path / "images", path) if each.exists())
+
+
+def labels_of(name: str) -> dict[str, Any]:
+    return json.loads((SHARED / "data" / name / "labels.json").read_text())
+
+
+def with_profile(classifier: Classifier, **changes: Any) -> Classifier:
+    return replace(classifier, profile=classifier.profile.model_copy(update=changes))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Markdown, a row at a time."""
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def cell(*runs: Run) -> str:
+    """The mean AP and CPU of `runs`."""
+    return f"{mean(run.ap for run in runs):.3f}, {mean(run.cpu_ms for run in runs):.1f} ms"
+
+
+@cache
+def _referee() -> Any:
+    return runpy.run_path(str(SHARED / "tools" / "score.py"))["score"]
