@@ -21,7 +21,7 @@ _LEAST_HEIGHT, _LEAST_WIDTH = 80, 56
 _BEST_SIZES = (40, 132)
 _SMALLEST_ORIGINAL = 20
 _MOST_ZOOM = 3.0
-_PEOPLE_SHARE, _MINED_SHARE = 0.72, 0.14
+_PEOPLE_SHARE, _MINED_SHARE = 0.66, 0.15
 _FALSE_ALARM_LOGIT = -0.7
 
 
@@ -79,8 +79,9 @@ class Mosaics:
             parts = []
             for left, top, width, height in partition(0, 0, WIDTH, HEIGHT, self._random):
                 view = self._view(width, height)
-                canvas[top : top + height, left : left + width] = view.render(self._random)
                 parts.append(view.labels(left, top))
+                is_empty = not len(parts[-1].people) and not len(parts[-1].regions)
+                canvas[top : top + height, left : left + width] = view.render(self._random, is_empty=is_empty)
                 tiles.append(Tile(view, index, left, top))
                 complete[tiles[-1].cells] = view.picture.photo.complete
             labels.append(_joined(parts))
@@ -118,7 +119,7 @@ class Mosaics:
     def _any_spot(self) -> _Spot:
         picture = self._pictures[self._draw(self._picture_odds)]
         point = np.array([self._random.uniform(0, side) for side in (picture.width, picture.height)], np.float32)
-        return _Spot(picture, point, self._log_uniform(160, 800) / max(picture.width, picture.height))
+        return _Spot(picture, point, self._log_uniform(160, 1400) / max(picture.width, picture.height))
 
     def _mined_spot(self) -> _Spot:
         self._mined.rotate(self._random.randrange(len(self._mined)))

@@ -12,9 +12,11 @@ from detector.training.network.album import Picture
 from detector.training.network.boxes import areas, sizes
 from detector.training.network.contract import GREY, LARGEST, SMALLEST
 from detector.training.network.degrade import degrade
+from detector.training.network.plant import add_plant
 
 _MOSTLY_VISIBLE = 0.5
 _THINNEST = 4
+_PLANT_SHARE = 0.3
 _LANES = 0xFFF * (1 | 1 << 20 | 1 << 40)
 _HALVES = 0x800 * (1 | 1 << 20 | 1 << 40)
 
@@ -44,9 +46,12 @@ class View:
         (a, b), (c, d) = self.linear.tolist()
         return math.sqrt(abs(a * d - b * c))
 
-    def render(self, random: Random) -> Bytes:
-        """The crop, degraded at random, and grey outside the photo."""
-        pixels = degrade(self._warp(random.uniform(0.35, 0.8) if random.random() < 0.15 else 1), random)
+    def render(self, random: Random, *, is_empty: bool = False) -> Bytes:
+        """The crop, degraded at random, and grey outside the photo. One that `is_empty` of people may gain plant."""
+        pixels = self._warp(random.uniform(0.35, 0.8) if random.random() < 0.15 else 1)
+        if is_empty and random.random() < _PLANT_SHARE:
+            add_plant(pixels, random)
+        pixels = degrade(pixels, random)
         width, height = self.picture.width, self.picture.height
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32) @ self.linear.T + self.offset
         inside = np.zeros(pixels.shape[:2], np.uint8)
