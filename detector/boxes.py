@@ -29,7 +29,7 @@ def to_windows(boxes: Doubles) -> tuple[Doubles, Doubles]:
 
 
 @kernel
-def _overlap(a: Doubles, i: int, b: Doubles, j: int) -> tuple[float, float]:
+def overlap(a: Doubles, i: int, b: Doubles, j: int) -> tuple[float, float]:
     """The area that a[i] and b[j] share, as a fraction of their union and of the smaller one."""
     width = min(a[i, 2], b[j, 2]) - max(a[i, 0], b[j, 0])
     height = min(a[i, 3], b[j, 3]) - max(a[i, 1], b[j, 1])
@@ -46,7 +46,7 @@ def overlaps(a: Doubles, b: Doubles) -> tuple[Doubles, Doubles]:
     iou, cover = np.empty((len(a), len(b))), np.empty((len(a), len(b)))
     for i in range(len(a)):
         for j in range(len(b)):
-            iou[i, j], cover[i, j] = _overlap(a, i, b, j)
+            iou[i, j], cover[i, j] = overlap(a, i, b, j)
     return iou, cover
 
 
@@ -56,7 +56,7 @@ def distinct(boxes: Doubles, max_iou: float, max_cover: float) -> Ints:
     kept, count = np.empty(len(boxes), np.int64), 0
     for i in range(len(boxes)):
         for j in kept[:count]:
-            iou, cover = _overlap(boxes, i, boxes, j)
+            iou, cover = overlap(boxes, i, boxes, j)
             if iou > max_iou or cover > max_cover:
                 break
         else:

@@ -104,7 +104,7 @@ class CascadeScan:
 
     def __init__(self, frame: Frame, template: Template, min_size: float) -> None:
         lowest = max(template.level(math.log(min_size)), LOWEST_OCTAVE * template.per_octave)
-        self._template = template
+        self._frame, self._template = frame, template
         self._channels = frame.shared(
             ("channels", template.per_octave, lowest), lambda: Channels(frame, template.per_octave, lowest)
         )
@@ -124,7 +124,7 @@ class CascadeScan:
     def _locate(self, windows: Floats) -> tuple[Words, Bytes]:
         layout = self._channels.layout
         starts, zooms, wanted = _place(windows, *self._template, *layout)
-        self._channels.require(wanted)
+        self._channels.require(self._frame, wanted)
         return starts, zooms
 
 

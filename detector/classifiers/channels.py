@@ -28,6 +28,7 @@ _ORIENTATIONS = 6
 _ANGLES = np.arange(_ORIENTATIONS) * np.pi / _ORIENTATIONS
 _COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 _RING = 8
+_SOURCES = ((0, 2), (0, 1), (1, 1), (2, 1))  # planes, and their samples across a cell: for gradients, Y, U and V
 
 
 class Layout(NamedTuple):
@@ -54,29 +55,29 @@ def layout_for(width: int, height: int, per_octave: int, lowest: int) -> Layout:
 
 
 class Channels:
-    """The channels of one frame, from level `lowest` up."""
+    """The channels of one frame, from level `lowest` up. The frame keeps them, so they must not keep the frame."""
 
     def __init__(self, frame: Frame, per_octave: int, lowest: int) -> None:
-        self._frame, self._per_octave = frame, per_octave
+        self._per_octave = per_octave
         self.layout = layout_for(frame.width, frame.height, per_octave, lowest)
         self.cells: Bytes = np.empty((self.layout.rows, CHANNELS, self.layout.stride), np.uint8)
         self._ready: Mask = np.zeros(self.layout.rows // BAND, np.bool_)
         self._sources: dict[int, list[Bytes]] = {}
 
-    def require(self, wanted: Mask) -> None:
+    def require(self, frame: Frame, wanted: Mask) -> None:
         """Compute those of the `wanted` bands that are not there yet."""
         for level, start, stop in _missing_spans(wanted, self._ready, self.layout.levels).tolist():
             _, columns, rows, first_row = map(int, self.layout.levels[level].tolist())
             if level not in self._sources:
-                self._sources[level] = [self._resample(level, *source) for source in ((0, 2), (0, 1), (1, 1), (2, 1))]
+                self._sources[level] = [self._resample(frame, level, *source) for source in _SOURCES]
             fine, y, u, v = self._sources[level]
             _fill(fine, y, u, v, columns, rows, self.cells[first_row:], start, stop)
 
-    def _resample(self, level: int, plane: int, per_cell: int) -> Bytes:
+    def _resample(self, frame: Frame, level: int, plane: int, per_cell: int) -> Bytes:
         """A plane with `per_cell` samples across each cell. It may fall short of the last cell by one sample."""
         octaves = (self.layout.lowest + level) / self._per_octave + 2 - per_cell
         octave = max(math.floor(octaves), min(plane, 1))
-        source = self._frame.plane(plane, octave)
+        source = frame.plane(plane, octave)
         if octave == octaves:
             return source
         zoom = 2 ** (octave - octaves)

@@ -1,12 +1,11 @@
 """Plans the parts of a frame that a network will see. Neighbours of similar size share one crop."""
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from detector.arrays import Bytes, Doubles, Floats, Mask, kernel
+from detector.arrays import Doubles, Floats, Mask, kernel
 from detector.frame import Frame
 
 # Columns of a plan: a rectangle in the frame, and network pixels for each of the frame's.
@@ -14,8 +13,6 @@ LEFT, TOP, RIGHT, BOTTOM, ZOOM = range(5)
 
 _MAX_CROPS = 2048
 _TINY = 44.0  # a smaller object is enlarged to this, whatever the blur
-GREY = 114  # beyond the frame
-
 _MOST_SURVEY_ZOOM = 1.5
 _LEAST_SURVEY_PIXELS = 5000
 
@@ -94,18 +91,3 @@ def _around(
 @kernel
 def _pixels(left: float, top: float, right: float, bottom: float, zoom: float) -> float:
     return (right - left) * (bottom - top) * zoom * zoom
-
-
-def render(frame: Frame, left: float, top: float, zoom: float, out: Bytes) -> None:
-    """Fill `out` (height, width, 3) with RGB from the frame's planes, with its corner at (`left`, `top`)."""
-    octave = max(math.floor(0.2 - math.log2(zoom)), 0)
-    height, width = out.shape[:2]
-
-    def sample(plane: int, level: int, shrink: int, outside: int) -> Bytes:
-        step = shrink / zoom / 2**level
-        to_source = np.array([[step, 0, left / 2**level + step / 2 - 0.5], [0, step, top / 2**level + step / 2 - 0.5]])
-        size, flags = (width // shrink, height // shrink), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cast(Bytes, cv2.warpAffine(frame.plane(plane, level), to_source, size, None, flags, 0, (outside,)))
-
-    chroma = cv2.merge([sample(1, octave + 1, 2, 128), sample(2, octave + 1, 2, 128)])
-    out[:] = cv2.cvtColorTwoPlane(sample(0, octave, 1, GREY), chroma, cv2.COLOR_YUV2RGB_NV12)

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from detector.arrays import Doubles
-from detector.classifiers.crops import GREY, render
+from detector.classifiers.render import GREY, render
 from detector.classifiers.sightings import CELL, objects_among, sightings_in
 from detector.frame import Frame
 
@@ -46,7 +46,7 @@ class Network:
     def _run(self, frame: Frame, height: int, strip: Strip) -> Doubles:
         pixels = np.full((1, height, _round_up(strip[-1][1], _ALIGN), 3), GREY, np.uint8)
         for start, stop, left, top, zoom in strip:
-            render(frame, left, top, zoom, pixels[0, :, int(start) : int(stop)])
+            render(frame, left, top, zoom, pixels[0], int(start), int(stop))
         cells = self._session.run(None, {"pixels": pixels})[0]
         return sightings_in(cells[0], np.array(strip, float), frame.width, frame.height)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from detector.arrays import Doubles, Floats, kernel
-from detector.boxes import distinct, overlaps
+from detector.boxes import distinct, overlap
 from detector.classifiers.crops import BOTTOM, LEFT, RIGHT, TOP, ZOOM
 
 CELL = 8  # input pixels to an output cell
@@ -11,7 +11,8 @@ CELL = 8  # input pixels to an output cell
 # Columns of a sighting, after its box.
 _SCORE, _TRUST = 4, 5
 
-_LEAST_LOGIT = -2.2
+_LEAST_LOGIT = -1.7
+_LEAST_SCORE = 0.1
 _SEAM = 1.0  # a box this near a crop's edge, in its pixels, was cut there
 _CUT_SCORE = 0.7  # of a box that may be only part of someone: enough for a filter to look again
 _SUITABLE_PX = np.log([18.0, 44.0, 125.0, 210.0])  # trust rises between the first two sizes, and falls between the last
@@ -54,9 +55,9 @@ def objects_among(sightings: Doubles, crops: Doubles) -> tuple[Doubles, Doubles]
     leaders = distinct(seen, _SAME_IOU, 1.0)
     boxes, scores = np.zeros((len(leaders), 4)), np.empty(len(leaders))
     for i, leader in enumerate(leaders):
-        iou, votes, support = overlaps(seen[leader : leader + 1], seen)[0][0], 0.0, 0.0
+        votes = support = 0.0
         for j in range(len(seen)):
-            if iou[j] > _AGREEING_IOU:
+            if seen[j, 0] < seen[leader, 2] and overlap(seen, leader, seen, j)[0] > _AGREEING_IOU:
                 vote = quality[order[j]] ** 3
                 for side in range(4):
                     boxes[i, side] += vote * seen[j, side]
@@ -64,7 +65,7 @@ def objects_among(sightings: Doubles, crops: Doubles) -> tuple[Doubles, Doubles]
         boxes[i] /= votes
         best = quality[order[leader]]
         scores[i] = best * (1 - np.exp(-support / (best * _FULL_SUPPORT * max(_looks(boxes[i], crops), 1.0))))
-    return boxes, scores
+    return boxes[scores > _LEAST_SCORE], scores[scores > _LEAST_SCORE]
 
 
 @kernel

@@ -1,3 +1,5 @@
+import weakref
+
 import cv2
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ def level_cells(channels, level):
 
 def all_channels(rgb, per_octave=1, lowest=0):
     channels = Channels(Frame(rgb), per_octave, lowest)
-    channels.require(np.ones(channels.layout.rows // BAND, bool))
+    channels.require(Frame(rgb), np.ones(channels.layout.rows // BAND, bool))
     return channels
 
 
@@ -60,7 +62,7 @@ def test_bands_computed_in_any_order_equal_the_whole(per_octave, lowest):
     rgb = texture(151, 133)
     whole, lazy = all_channels(rgb, per_octave, lowest), Channels(Frame(rgb), per_octave, lowest)
     for band in np.random.default_rng(0).permutation(lazy.layout.rows // BAND):
-        lazy.require(np.arange(lazy.layout.rows // BAND) == band)
+        lazy.require(Frame(rgb), np.arange(lazy.layout.rows // BAND) == band)
     for level in range(len(whole.layout.levels)):
         np.testing.assert_array_equal(level_cells(lazy, level), level_cells(whole, level))
 
@@ -98,3 +100,11 @@ def test_boosting_learns_a_rule_that_holds_on_fresh_samples():
     learnt, fresh = np.arange(6000) < 5000, np.arange(6000) >= 5000
     trees = boost(template, samples[learnt & wanted], samples[learnt & ~wanted], 40, 0.8, rng)
     assert ((running_sums(trees, samples[fresh])[-1] > 0) == wanted[fresh]).mean() > 0.93
+
+
+def test_a_frame_is_freed_at_once_with_its_channels():
+    frame = Frame(texture(64, 64))
+    CascadeScan(frame, TEMPLATES[1], 32).gather(np.array([[32, 32, 3.6]], np.float32))
+    alive = weakref.ref(frame)
+    del frame
+    assert alive() is None
