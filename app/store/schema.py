@@ -5,6 +5,7 @@ import sqlite3
 from app.errors import StorageError
 
 # Append only: a released migration never changes.
+# Avoid WITHOUT ROWID: SQLite 3.40 can report such a table as corrupt when it is not.
 MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE streams (
@@ -32,18 +33,18 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE line_totals (
             stream TEXT, line TEXT, inward INTEGER NOT NULL, outward INTEGER NOT NULL, since_ms INTEGER NOT NULL,
             PRIMARY KEY (stream, line)
-        ) WITHOUT ROWID""",
+        )""",
         """CREATE TABLE crossings (
             stream TEXT, line TEXT, inward INTEGER NOT NULL, outward INTEGER NOT NULL, start_ms INTEGER,
             PRIMARY KEY (stream, start_ms, line)
-        ) WITHOUT ROWID""",
+        )""",
         """CREATE TABLE occupancy (
             stream TEXT, start_ms INTEGER, watched_s REAL NOT NULL, person_s REAL NOT NULL, peak INTEGER NOT NULL,
             PRIMARY KEY (stream, start_ms)
-        ) WITHOUT ROWID""",
+        )""",
         """CREATE TABLE watched (
             stream TEXT, start_ms INTEGER, end_ms INTEGER NOT NULL, PRIMARY KEY (stream, start_ms)
-        ) WITHOUT ROWID""",
+        )""",
     ],
 ]
 
