@@ -72,7 +72,9 @@ class Searcher:
     cpu_clock: Callable[[], float] = time.thread_time
 
     def search(self, picture: Picture) -> FrameResult:
-        return self.search_in_full(picture).result
+        result = self.search_in_full(picture).result
+        picture.frame.shed_features()
+        return result
 
     def search_in_full(self, picture: Picture) -> Searched:
         started = self.cpu_clock()

@@ -13,7 +13,7 @@ from app import limits
 from app.media.faults import VideoError
 from app.media.picture import Picture
 from detector.arrays import Bytes
-from detector.frame import Frame, Planes
+from detector.frame import Planes
 
 if TYPE_CHECKING:
     Packet: TypeAlias = av.Packet[Any]
@@ -64,12 +64,12 @@ class Decoder:
         self.decoded += 1
         return Picture(partial(self._upright, frame), self._next_index - 1, self._time_s)
 
-    def _upright(self, frame: av.VideoFrame) -> Frame:
+    def _upright(self, frame: av.VideoFrame) -> Planes:
         quarter_turns = round(frame.rotation / 90) % 4
         planes = [_as_array(plane) for plane in self._limited_yuv420(frame).planes]
         if quarter_turns:
             planes = [np.ascontiguousarray(np.rot90(plane, quarter_turns)) for plane in planes]
-        return Frame(Planes(*planes))
+        return Planes(*planes)
 
     def _limited_yuv420(self, frame: av.VideoFrame) -> av.VideoFrame:
         if frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG:

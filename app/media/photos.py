@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -13,7 +12,6 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from app import limits
 from app.errors import InputError, TooLargeError
 from app.media.picture import Picture
-from detector.frame import Frame
 
 # Pillow knows many more, and hands one of them (EPS) to an interpreter.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF", "AVIF", "PPM")
@@ -46,7 +44,8 @@ def read_photo(file: BinaryIO) -> Picture:
         image.load()
         turn = _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
         rgb = _to_rgb(image)
-        return Picture(partial(Frame, np.array(rgb if turn is None else rgb.transpose(turn))))
+        pixels = np.array(rgb if turn is None else rgb.transpose(turn))
+    return Picture(lambda: pixels)
 
 
 @contextmanager

@@ -11,21 +11,23 @@ from detector.arrays import Bytes
 from detector.frame import Frame, Planes
 
 
+class _LightFrame(Frame):
+    def shed_features(self) -> None:
+        """Keep only the pixels. Features are several times larger, and refer back to their frame, so they linger."""
+        self._derived = {key: value for key, value in self._derived.items() if key in ("rgb", "planes")}
+
+
 @dataclass
 class Picture:
-    """`convert` runs on first use, so that a picture that is never searched costs only its decoding."""
+    """`pixels` runs on first use, so that a picture that is never searched costs only its decoding."""
 
-    convert: Callable[[], Frame]
+    pixels: Callable[[], Bytes | Planes]
     index: int = 0
     time_s: float = 0.0
 
     @cached_property
-    def frame(self) -> Frame:
-        return self.convert()
-
-    def shed_features(self) -> None:
-        """Keep only the pixels. What the classifiers derived from them is several times larger."""
-        self.frame = Frame(self.frame.planes)
+    def frame(self) -> _LightFrame:
+        return _LightFrame(self.pixels())
 
 
 def shrunk(frame: Frame, max_width: int) -> Frame:

@@ -66,10 +66,9 @@ class Video:
         try:
             # Every stream is read, or a camera that goes on sending only sound would never time out.
             for packet in self._container.demux():
-                is_video = packet.stream.index == self._stream.index
-                if not (is_video and packet.size) and self._has_timed_out():
+                if self._has_timed_out():
                     raise VideoError(SILENT)
-                if is_video:
+                if packet.stream.index == self._stream.index:
                     yield packet
                     self._waiting_since = time.monotonic()
         except av.FFmpegError as error:
@@ -82,7 +81,7 @@ class Video:
         self.decoder.require_pictures()
 
     def _has_timed_out(self) -> bool:
-        """Demuxers pass a timeout off as bad data or as the end of the video, so only the clock can tell."""
+        """Only the clock can tell: demuxers pass a timeout off as bad data, a last packet or the end."""
         return not isinstance(self._source, VideoFile) and time.monotonic() - self._waiting_since >= TIMEOUT_S
 
     def _explain(self, error: av.FFmpegError) -> VideoError:

@@ -4,13 +4,16 @@ Reading packets is cheap and keeps up under any load, so lag can only gather her
 """
 
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from app import limits
 from app.media.decoding import Packet
 
 LATE_S = 0.5
+SILENCE_S = 6.0
 MAX_PACKETS = 1000
 MAX_BYTES = 32 * limits.MIB
 PACKETS_A_TURN = 30
@@ -35,6 +38,7 @@ class Backlog:
         self._changed = threading.Condition()
         self._packets: deque[tuple[Packet, float]] = deque()
         self._bytes = self._skipped = self._due = 0
+        self._heard_s = time.monotonic()
         self._needs_keyframe = True
         self._eager = self._closed = False
 
@@ -52,6 +56,7 @@ class Backlog:
                 self._packets.append((packet, arrived_s))
                 self._bytes += packet.size
             self._due += due
+            self._heard_s = arrived_s
             if self._has_work():
                 self._changed.notify()
 
@@ -60,10 +65,15 @@ class Backlog:
             self._closed = True
             self._changed.notify()
 
-    def wait(self) -> bool:
-        """Block until a frame is due. False once there will be no more."""
+    def wait(self, on_silence: Callable[[], None]) -> bool:
+        """Block until a frame is due. False once there will be no more.
+
+        A local camera's driver can block its reader past any timeout, so silence is noticed here too.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: self._has_work() or self._closed)
+            while not self._changed.wait_for(lambda: self._has_work() or self._closed, SILENCE_S / 4):
+                if time.monotonic() - self._heard_s > SILENCE_S:
+                    on_silence()
             return self._has_work()
 
     def take(self) -> Batch:

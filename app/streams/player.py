@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from app.media.decoding import UNDECODABLE, Decoder
-from app.media.faults import VideoError
+from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
 from app.media.video import Video
 from app.results import Searched, Searcher
@@ -96,7 +96,7 @@ class Player:
 
     def _wait(self, reader: Reader) -> bool:
         started = time.monotonic()
-        has_work = reader.backlog.wait()
+        has_work = reader.backlog.wait(lambda: self._report(StateChanged(State.RECONNECTING, SILENT)))
         self._idle_s += time.monotonic() - started
         return has_work and not self._stopped.is_set()
 
@@ -117,7 +117,7 @@ class Player:
         self._report(StateChanged(State.LIVE))
         if raised := self._watch.observe(searched):
             self._report(raised)
-        picture.shed_features()
+        picture.frame.shed_features()
         self.latest = searched
         cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
         self._report(FrameSearched(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))

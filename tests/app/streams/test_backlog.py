@@ -40,6 +40,12 @@ def test_a_long_backlog_is_decoded_over_several_turns_and_only_its_end_is_search
     assert [backlog.take().is_newest for _ in range(2)] == [False, True]
 
 
+def test_silence_is_noticed_even_if_the_reader_never_returns(monkeypatch):
+    monkeypatch.setattr("app.streams.backlog.SILENCE_S", 0.01)
+    backlog = Backlog(intra_only=False)
+    assert backlog.wait(on_silence=backlog.close) is False
+
+
 @pytest.mark.parametrize(("camera_fps", "fps", "admitted"), [(10, 10, 100), (25, 10, 100), (5, 10, 50), (30, 1, 10)])
 def test_the_throttle_keeps_its_rate_under_jitter(camera_fps, fps, admitted):
     throttle = Throttle(fps)

@@ -162,27 +162,24 @@ def test_memory_threads_and_descriptors_stay_flat_over_1000_reconnects(server, r
         lines = server.http.get("/metrics").text.splitlines()
         return sum(float(line.split()[1]) for line in lines if line.startswith("mspw_stream_reconnects_total"))
 
-    def use_after(count):
-        for number in range(30):
-            server.add(f"s{number}", rtsp_cable.url("tiny") if number % 3 else web_cable.url("video", "http"))
+    def memory_after(count):
         eventually(lambda: reconnects() >= count, within_s=180, context=reconnects)
-        assert sum(stream["frames_processed"] for stream in server.streams()) > count / 2
-        memory = [process.memory_info().rss for process in (worker, server.process)]
-        server.clear()
-        eventually(lambda: not worker.net_connections("inet"))
-        time.sleep(0.5)
-        return memory, worker.num_threads(), worker.num_fds()
+        return worker.memory_info().rss + server.process.memory_info().rss
 
+    threads, descriptors = worker.num_threads(), worker.num_fds()
     with (
         RtspCamera(rtsp, "tiny", size=(32, 32), fps=25, gop=1),
         HttpCamera(size=(32, 32), fps=25) as web,
         Cable(rtsp.port, cut_after_bytes=5000) as rtsp_cable,
         Cable(web.port, cut_after_bytes=4000) as web_cable,
     ):
-        memory_before, threads_before, descriptors_before = use_after(200)
-        memory, threads, descriptors = use_after(1000)
-    print("growth in MiB:", [(after - before) / 2**20 for after, before in zip(memory, memory_before, strict=True)])
+        for number in range(30):
+            server.add(f"s{number}", rtsp_cable.url("tiny") if number % 3 else web_cable.url("video", "http"))
+        settled = memory_after(500)
+        growth_mib = (memory_after(reconnects() + 1000) - settled) / 2**20
+        assert sum(stream["frames_processed"] for stream in server.streams()) > 750
+        server.clear()
+        eventually(lambda: worker.num_threads() <= threads and worker.num_fds() <= descriptors)
+    print("growth in MiB:", growth_mib)
     assert server.workers() == [worker]
-    assert threads <= threads_before
-    assert descriptors <= descriptors_before
-    assert sum(memory) - sum(memory_before) < 20 * 2**20
+    assert growth_mib < 25  # one leaked decoder a reconnect would be a thousand

@@ -28,4 +28,4 @@ def _misbehave(search):
 if "app.streams.host" in sys.orig_argv:
     from app.results import Searcher
 
-    Searcher.search = _misbehave(Searcher.search)
+    Searcher.search_in_full = _misbehave(Searcher.search_in_full)
