@@ -43,19 +43,20 @@ _MOTION_NOISE = (0.3, 0.16, 0.1)
 # The share of them that is left when the mode's patch was followed into this frame.
 _FOLLOWED_NOISE = 0.45
 # Successive looks at one object are far from independent, so evidence is averaged rather than summed.
-_LOOK_GAIN = 0.4
-_SIGHTING_BONUS = 0.0
-_LIVELY_BONUS = 0.7
+_LOOK_GAIN = 0.5
+_SIGHTING_BONUS = 0.3
+_LIVELY_BONUS = 0.4
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
-_MISS = -4.0
+_MISS = -5.0
 _BIRTH_COST = 0.2
-_LEAST_BIRTH = 0.12
-_DEATH = -2.3
+_LEAST_BIRTH = 0.09
+_DEATH = -2.6
 # A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
-WEAK, CREDIBLE = -0.7, 0.5
-_WEAK_LIFE_S = 0.45
-# Such a mode is also dropped when it overlaps a better one this much: it is a part or a double.
-_DOUBLE_IOU, _DOUBLE_COVER = 0.45, 0.8
+WEAK = -0.9
+CREDIBLE = 0.2
+_WEAK_LIFE_S = 1.0
+# Such a mode is also dropped when it overlaps a better one this much.
+_DOUBLE_IOU = 0.6
 
 
 def as_modes(belief: Belief) -> Modes:
@@ -146,11 +147,10 @@ def _update(
 def _without_doubles(belief: Belief) -> Belief:
     means, _, log_aspects, _ = _unpack(belief)
     boxes, keep = to_boxes(means, log_aspects), np.ones(len(belief), np.bool_)
-    iou, cover = overlaps(boxes, boxes)
+    iou = overlaps(boxes, boxes)[0]
     for i, mode in enumerate(belief):
         for j in range(i if mode.peak < CREDIBLE else 0):
-            is_part = cover[i, j] > _DOUBLE_COVER and mode.evidence < WEAK
-            keep[i] &= not (keep[j] and (is_part or iou[i, j] > _DOUBLE_IOU))
+            keep[i] &= not (keep[j] and iou[i, j] > _DOUBLE_IOU)
     survivors: Belief = belief[keep]
     return survivors
 

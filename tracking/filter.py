@@ -18,14 +18,15 @@ from tracking.priors import Priors
 
 _MAX_BETA = 0.6
 # A coarse look over the whole frame, this often, finds the close-ups and odd poses that a cascade rejects.
-_SURVEY, _SURVEY_S = 0.25, 1.0
+_SURVEY = 0.25
+_SURVEY_S = 0.5
 
 # How long a mode may go without a second look.
 _STILL_S = 1.0
-_SETTLED_S = 0.3
+_SETTLED_S = 0.4
 _WEAK_S = 0.3
 _SETTLED_AFTER = 3  # sightings
-_POOR_FIT = 0.45
+_POOR_FIT = 0.4
 _STILL_FIT = 0.05
 _LIVELY_S = 20.0  # how long a mode that has moved keeps the credit
 

@@ -9,7 +9,7 @@ from detector.mixture import invert
 from detector.modes import Modes
 from tracking.belief import MODE, Belief
 
-_GATE = 22.0  # squared Mahalanobis distance
+_GATE = 12.0  # squared Mahalanobis distance
 _COLOUR_UNIT = 14.0  # the root mean square difference between two views of one person
 _MEMORY_S = 4.0
 _KNOWN_AFTER = 3  # sightings before an identity is worth remembering

@@ -25,12 +25,12 @@ _MOVING = 0.12  # the changed share of a window that counts as motion
 
 # Bonuses to a retained window's raw score.
 _MOTION_BONUS = 1.0
-_GROUND_BONUS = 0.7
+_GROUND_BONUS = 1.5
 _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
 _MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
 _PART_PENALTY = 1.0
-_URGENT = 3.0
+_URGENT = 2.5
 _MOST_NEWCOMERS_PER_S = 40
 
 _FOCUS_GRID = 64

@@ -86,6 +86,10 @@ class Trees:
             np.ascontiguousarray(arrays["floors"], np.float32),
         )
 
+    def first(self, count: int) -> Self:
+        arrays = self.features, self.thresholds, self.leaves, self.floors
+        return type(self)(self.template, *(array[:count] for array in arrays))  # type: ignore[arg-type]
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {**vars(self), "template": np.array(self.template)}
 

@@ -32,23 +32,23 @@ PROFILE = Profile(
     level_step=2,
     support=(0.08, 0.12, 0.15),
     schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
-    budget_share=0.03,
+    budget_share=0.018,
     bandwidth=(0.02, 0.025, 0.03),
     max_iou=0.55,
-    max_cover=0.95,
+    max_cover=1.0,
     particles_per_mode=0,
     looks_again=True,
 )
 FRAMING = Framing(
-    size=76,
+    size=86,
     smallest=56,
-    largest=130,
+    largest=140,
     most_zoom=1.1,
     reach_x=0.45,
     reach_y=0.66,
     core_x=0.3,
     core_y=0.56,
-    pixels_per_window=45,
+    pixels_per_window=75,
     survey_pixels=120_000,
 )
 CALIBRATION = (3.0, 0.4)
@@ -63,6 +63,7 @@ CASCADE = Recipe(
 )
 _COPIES = {"coco": 3, "voc": 3, "site": 12, "inria": 12, "capston": 2, "caltech": 6, "hazy": 2}
 _SMALLEST = 40
+_STEERING_TREES = 128  # the rest would cost more than they tell the network
 
 
 def steering_cascade(folders: Folders) -> Trees:
@@ -87,7 +88,7 @@ def _copies(photo: Photo, most: int) -> Ints:
 
 def pack(trees: Trees, onnx: Path) -> ModelFile:
     network = {"onnx": np.fromfile(onnx, np.uint8), "framing": np.array(FRAMING), "calibration": np.array(CALIBRATION)}
-    return ModelFile("network", PROFILE, {**trees.arrays(), **network})
+    return ModelFile("network", PROFILE, {**trees.first(_STEERING_TREES).arrays(), **network})
 
 
 def main(data: Path, repositories: Path, work: Path, out: Path) -> None:

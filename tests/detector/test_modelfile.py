@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detector.catalog import DEFAULT_MODEL, MODELS_DIR, installed_models, load_model, load_model_file
+from detector.classifiers.cascade import Trees
 from detector.modelfile import ModelError, read_model, write_model
 
 FPDW = read_model(MODELS_DIR / "fpdw.npz")
-SMALL = FPDW._replace(arrays={name: array[:4].copy() for name, array in FPDW.arrays.items()})
+SMALL = FPDW._replace(arrays=FPDW.arrays | Trees.from_arrays(FPDW.arrays).first(4).arrays())
 
 
 def test_a_model_comes_back_as_written(tmp_path):
