@@ -48,6 +48,14 @@ class Example(NamedTuple):
     copies: Ints
 
 
+class FalseAlarms(NamedTuple):
+    """Best first, and apart from one another."""
+
+    windows: Floats  # in the frame
+    scores: Floats
+    boxes: Doubles  # in the photo
+
+
 class Trained(NamedTuple):
     trees: Trees  # without floors
     held_out_sums: Floats  # (trees, n): the running scores of positives that no tree was fitted to
@@ -124,13 +132,21 @@ def _mine(
     for planes, photo in backgrounds:
         zoom = 2 ** rng.uniform(-1.2, 0.0)
         frame = Frame(_restage(Frame(planes).rgb, zoom, rng))
-        windows, raw = _candidates(frame, trees, recipe, rng)
-        boxes = to_boxes(windows, np.full(len(windows), math.log(recipe.profile.aspect))) / zoom
-        chosen = np.flatnonzero(_is_background(boxes, photo, recipe))
-        chosen = chosen[distinct(boxes[chosen], 0.6, 1.0)][:per_photo]
-        samples.append(CascadeScan(frame, recipe.template, _MIN_SIZE).gather(windows[chosen]))
-        scores.append(raw[chosen])
+        alarms = false_alarms(frame, zoom, photo, trees, recipe, rng)
+        samples.append(CascadeScan(frame, recipe.template, _MIN_SIZE).gather(alarms.windows[:per_photo]))
+        scores.append(alarms.scores[:per_photo])
     return np.concatenate(samples)[np.argsort(-np.concatenate(scores))[: recipe.negatives_per_round]]
+
+
+def false_alarms(
+    frame: Frame, zoom: float, photo: Photo, trees: Trees | None, recipe: Recipe, rng: np.random.Generator
+) -> FalseAlarms:
+    """What `trees` accept in the background of `frame`, which is `photo` at `zoom`."""
+    windows, scores = _candidates(frame, trees, recipe, rng)
+    boxes = to_boxes(windows, np.full(len(windows), math.log(recipe.profile.aspect))) / zoom
+    chosen = np.flatnonzero(_is_background(boxes, photo, recipe))
+    chosen = chosen[distinct(boxes[chosen], 0.6, 1.0)]
+    return FalseAlarms(windows[chosen], scores[chosen], boxes[chosen])
 
 
 def _candidates(frame: Frame, trees: Trees | None, recipe: Recipe, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -4,22 +4,24 @@ Every stage keeps its result in WORK, so the same command resumes.
 """
 
 import logging
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import typer
 
-from detector.arrays import Ints
+from detector.arrays import Floats, Ints
 from detector.classifiers.cascade import Template, Trees
 from detector.classifiers.crops import Framing
+from detector.frame import Frame
 from detector.modelfile import ModelFile, read_model, write_model
 from detector.seam import Profile
 from detector.search.schedule import Schedule
-from detector.training.cascade import Example, Recipe, train_cascade
-from detector.training.network.album import paths_in
+from detector.training.cascade import Example, Recipe, false_alarms, train_cascade
+from detector.training.network.album import Picture, paths_in
 from detector.training.network.corpus import SOURCES, Folders
-from detector.training.sources import Photo
+from detector.training.sources import Photo, as_boxes
 
 PROFILE = Profile(
     label="person",
@@ -63,9 +65,11 @@ CASCADE = Recipe(
 )
 _COPIES = {"coco": 3, "voc": 3, "site": 12, "inria": 12, "capston": 2, "caltech": 6, "hazy": 2}
 _SMALLEST = 40
+_DECOYS = 6  # in each photo
 _STEERING_TREES = 128  # the rest would cost more than they tell the network
 
 
+@cache
 def steering_cascade(folders: Folders) -> Trees:
     """Trained on the people whom others labelled."""
     kept = folders.work / "cascade.npz"
@@ -77,7 +81,7 @@ def steering_cascade(folders: Folders) -> Trees:
             examples += [Example(photo, _copies(photo, _COPIES[source.name])) for photo in photos]
         trees = train_cascade(examples, CASCADE, np.random.default_rng(0)).cascade(0.85, 0.01)
         write_model(kept, ModelFile("steering", PROFILE, trees.arrays()))
-    return Trees.from_arrays(read_model(kept).arrays)
+    return Trees.from_arrays(read_model(kept).arrays).first(_STEERING_TREES)
 
 
 def _copies(photo: Photo, most: int) -> Ints:
@@ -86,9 +90,19 @@ def _copies(photo: Photo, most: int) -> Ints:
     return np.select([height < _SMALLEST, width < 0.52 * height, width < 0.8 * height], [0, most, most // 4], 0)
 
 
+def decoys_in(folders: Folders, rng: np.random.Generator, picture: Picture) -> Floats:
+    """The cascade's best false alarms: what the network will be asked about."""
+    if not picture.photo.complete:
+        return as_boxes([])
+    frame, trees = Frame(picture.levels[0]), steering_cascade(folders)
+    return as_boxes(
+        false_alarms(frame, frame.width / picture.width, picture.photo, trees, CASCADE, rng).boxes[:_DECOYS]
+    )
+
+
 def pack(trees: Trees, onnx: Path) -> ModelFile:
     network = {"onnx": np.fromfile(onnx, np.uint8), "framing": np.array(FRAMING), "calibration": np.array(CALIBRATION)}
-    return ModelFile("network", PROFILE, {**trees.first(_STEERING_TREES).arrays(), **network})
+    return ModelFile("network", PROFILE, {**trees.arrays(), **network})
 
 
 def main(data: Path, repositories: Path, work: Path, out: Path) -> None:
@@ -99,7 +113,7 @@ def main(data: Path, repositories: Path, work: Path, out: Path) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     cv2.setNumThreads(1)
     folders = Folders(data, repositories, work)
-    onnx = build_network(folders, NetworkRecipe())
+    onnx = build_network(folders, NetworkRecipe(), partial(decoys_in, folders, np.random.default_rng(0)))
     write_model(out, pack(steering_cascade(folders), onnx))
 
 

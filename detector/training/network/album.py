@@ -2,15 +2,15 @@
 
 import pickle
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from detector.arrays import Bytes
+from detector.arrays import Bytes, Floats
 from detector.training.network.boxes import sizes
-from detector.training.sources import Photo
+from detector.training.sources import Photo, as_boxes
 
 _ENOUGH_PERSON = 112
 """A photo is shrunk until its smallest person has this size, within the limits on its longer side."""
@@ -26,6 +26,8 @@ class Picture:
     width: int
     height: int
     levels: list[Bytes]
+    decoys: Floats = field(default_factory=lambda: as_boxes([]))
+    """Boxes on its background that the steering cascade takes for people."""
 
 
 @dataclass(frozen=True)

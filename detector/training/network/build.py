@@ -1,12 +1,15 @@
 """From labelled photos to the network's ONNX file. Every stage keeps its result, so a second call resumes."""
 
 import logging
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import cv2
 import torch
 
+from detector.arrays import Floats
 from detector.training.network import teacher
 from detector.training.network.album import Picture, read_album, write_album
 from detector.training.network.corpus import SOURCES, Folders, Source, with_teacher
@@ -21,11 +24,17 @@ log = logging.getLogger(__name__)
 _held_out = cache(HeldOut)
 
 
-def build_network(folders: Folders, recipe: Recipe) -> Path:
-    """Train the network, and return its int8 ONNX file in `folders.work`. `float.onnx` is written beside it."""
+def build_network(folders: Folders, recipe: Recipe, decoys_in: Callable[[Picture], Floats]) -> Path:
+    """Train the network, and return its int8 ONNX file in `folders.work`. `float.onnx` is written beside it.
+
+    `decoys_in` is first called once all the albums are on disk.
+    """
     cv2.setNumThreads(0)
     torch.set_flush_denormal(True)
-    mosaics = partial(Mosaics, [(source, _album(source, folders)) for source in SOURCES])
+    albums = [(source, _album(source, folders)) for source in SOURCES]
+    albums = [(source, [replace(each, decoys=decoys_in(each)) for each in album]) for source, album in albums]
+    log.info("%d decoys", sum(len(each.decoys) for _, album in albums for each in album))
+    mosaics = partial(Mosaics, albums)
     trainer = Trainer(recipe, folders.work / "checkpoint.pt", mosaics)
     trainer.run()
     export(trainer.average, folders.work / "float.onnx")

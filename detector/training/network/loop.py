@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 36_000
+    steps: int = 39_000
     canvases: int = 12
     rate: float = 0.006
     backbone_share: float = 0.4

@@ -21,7 +21,7 @@ _LEAST_HEIGHT, _LEAST_WIDTH = 80, 56
 _BEST_SIZES = (40, 132)
 _SMALLEST_ORIGINAL = 20
 _MOST_ZOOM = 3.0
-_PEOPLE_SHARE, _MINED_SHARE = 0.66, 0.15
+_PEOPLE_SHARE, _MINED_SHARE, _DECOY_SHARE = 0.6, 0.12, 0.18
 _FALSE_ALARM_LOGIT = -0.7
 
 
@@ -61,7 +61,7 @@ class _Spot:
 
 
 class Mosaics:
-    """Draws batches: crops round people, crops anywhere, and crops where the network lately raised a false alarm."""
+    """Draws batches: crops round people and decoys, anywhere, and where the network lately raised a false alarm."""
 
     def __init__(self, albums: Sequence[tuple[Source, list[Picture]]], seed: int) -> None:
         self._random = Random(seed)
@@ -69,6 +69,10 @@ class Mosaics:
         self._people = [(p, box) for p in self._pictures for box in _usable(p)]
         self._people_odds = np.cumsum([w for source, album in albums for w in _people_weights(source, album)]).tolist()
         self._picture_odds = np.cumsum([s.background_share / len(album) for s, album in albums for _ in album]).tolist()
+        self._decoys = [(p, box) for p in self._pictures for box in p.decoys]
+        self._decoy_odds = np.cumsum(
+            [s.background_share / len(a) for s, a in albums for p in a for _ in p.decoys]
+        ).tolist()
         self._mined: deque[_Spot] = deque(maxlen=2000)
 
     def batch(self, count: int) -> Batch:
@@ -99,14 +103,19 @@ class Mosaics:
     def _view(self, width: int, height: int) -> View:
         pose, kind = random_pose(self._random), self._random.random()
         if kind < _PEOPLE_SHARE:
-            return self._person_view(pose, width, height)
+            return self._framed_view(self._people, self._people_odds, pose, width, height)
+        # The runtime frames the cascade's mistakes as it frames people. Unless shown so, a tight crop means a person.
+        if kind > 1 - _DECOY_SHARE and self._decoys:
+            return self._framed_view(self._decoys, self._decoy_odds, pose, width, height)
         spot = self._mined_spot() if kind < _PEOPLE_SHARE + _MINED_SHARE and self._mined else self._any_spot()
         return self._placed(spot, pose, (_LEAST_WIDTH / 2, _LEAST_HEIGHT / 2), width, height)
 
-    def _person_view(self, pose: Floats, width: int, height: int) -> View:
-        """Of a few random people, the first whose photo fills most of the crop."""
+    def _framed_view(
+        self, subjects: list[tuple[Picture, Floats]], odds: list[float], pose: Floats, width: int, height: int
+    ) -> View:
+        """Of a few random subjects, the first whose photo fills most of the crop."""
         for _ in range(4):
-            picture, box = self._people[self._draw(self._people_odds)]
+            picture, box = subjects[self._draw(odds)]
             across, down = (2 * map_boxes(box[None] - np.tile(_centre(box), 2), pose, 0 * box[:2])[0, 2:]).tolist()
             wanted = self._log_uniform(*(_BEST_SIZES if self._random.random() < 0.82 else (SMALLEST, LARGEST)))
             fitting = min(width / across, height / down) * self._random.uniform(0.66, 1.02)

@@ -16,7 +16,7 @@ from detector.training.network.plant import add_plant
 
 _MOSTLY_VISIBLE = 0.5
 _THINNEST = 4
-_PLANT_SHARE = 0.3
+_PLANT_SHARE = 0.22
 _LANES = 0xFFF * (1 | 1 << 20 | 1 << 40)
 _HALVES = 0x800 * (1 | 1 << 20 | 1 << 40)
 
