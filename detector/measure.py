@@ -34,8 +34,10 @@ class Measurement(NamedTuple):
     stages: list[Floats]
 
 
-def best_first(retained: Retained) -> tuple[Floats, Floats]:
+def best_first(retained: Retained, least: float | None = None) -> tuple[Floats, Floats]:
     order = np.argsort(-retained.scores, kind="stable")
+    if least is not None:
+        order = order[: np.count_nonzero(retained.scores > least)]
     return retained.windows.take(order, axis=0), retained.scores[order]
 
 
@@ -71,10 +73,10 @@ class Detector:
         rng: np.random.Generator,
         proposal: Proposal | None = None,
         draws: int | None = None,
-        ranking: Ranking = best_first,
+        ranking: Ranking | None = None,
         survey: float = 1.0,
     ) -> Measurement:
-        """Algorithm 1. A filter passes its own first `proposal`, `ranking` and `survey`, and `draws` fewer particles."""
+        """Algorithm 1. A filter has its own first `proposal`, `ranking` and `survey`, and `draws` fewer particles."""
         profile, lattice = self.classifier.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
         budget = self.budget(lattice)
@@ -83,7 +85,7 @@ class Detector:
         else:
             proposal = proposal or Uniform(lattice, profile)
             retained = search_particles(scan, profile, lattice, proposal, draws or budget, rng)
-        windows, scores = ranking(retained)
+        windows, scores = ranking(retained) if ranking else best_first(retained, profile.urgent)
         resolution = scan.resolve(windows, scores, Effort(budget, survey))
         modes = find_modes(resolution, profile)
         return Measurement(modes, windows, resolution.examined, retained.scored, retained.stages)

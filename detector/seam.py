@@ -43,7 +43,14 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     particles_per_mode: int = Field(
         default=24, ge=0, description="first-stage particles for each mode that a filter predicts"
     )
-    looks_again: bool = Field(default=False, description="whether `resolve` judges for itself, and needs no raw score")
+    urgent: float | None = Field(
+        default=None, description="for a `resolve` that judges for itself: the raw score that earns a look at once"
+    )
+
+    @property
+    def looks_again(self) -> bool:
+        """Whether `resolve` judges for itself. It then needs no raw score, and is too costly for every window."""
+        return self.urgent is not None
 
 
 def sigmoid(logits: Floats | Doubles) -> Doubles:

@@ -8,7 +8,7 @@ import numpy as np
 from detector.arrays import Doubles, Floats, Ints, Mask, kernel
 from detector.boxes import overlaps
 from detector.frame import Frame
-from detector.measure import Detector, Measurement, best_first
+from detector.measure import Detector, Measurement
 from detector.modes import Modes
 from detector.search.proposals import Blend, Kernels, Points, Proposal
 from detector.search.retained import Retained
@@ -76,7 +76,7 @@ class BayesianFilter:
             return self._detector.measure(frame, rng), looked_for
         proposal, budget = self._first_proposal(frame, predicted, now_s, rng)
         if not self._profile.looks_again:
-            return self._detector.measure(frame, rng, proposal, budget, best_first), looked_for
+            return self._detector.measure(frame, rng, proposal, budget), looked_for
         anchors, owners = _due(self.belief, now_s + elapsed_s / 2)
         lead = 0
 

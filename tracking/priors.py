@@ -30,7 +30,7 @@ _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
 _MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
 _PART_PENALTY = 1.0
-_URGENT = 2.5
+_PRIOR_ALLOWANCE = 1.0  # what a window must gain from them, on top of an urgent score
 _MOST_NEWCOMERS_PER_S = 40
 
 _FOCUS_GRID = 64
@@ -82,7 +82,8 @@ class Priors:
         urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
         urgency -= _PART_PENALTY * cover.max(axis=1, initial=0)
         urgency[iou.max(axis=1, initial=0) > 0.3] = -np.inf
-        return _spread_out(windows, urgency, _URGENT, max(round(_MOST_NEWCOMERS_PER_S * self._step_s), 2))
+        least = (self._profile.urgent or 0) + _PRIOR_ALLOWANCE
+        return _spread_out(windows, urgency, least, max(round(_MOST_NEWCOMERS_PER_S * self._step_s), 2))
 
     def mark_examined(self, windows: Floats, now_s: float) -> None:
         if self._profile.looks_again:

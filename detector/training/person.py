@@ -39,7 +39,7 @@ PROFILE = Profile(
     max_iou=0.55,
     max_cover=1.0,
     particles_per_mode=0,
-    looks_again=True,
+    urgent=1.5,
 )
 FRAMING = Framing(
     size=86,

@@ -41,8 +41,8 @@ def test_the_plan_keeps_its_budget_and_shows_what_it_claims(seed):
     assert shown[0] and not shown.all()
     assert 50_000 < pixels(crops) <= 60_001
     for x, y, size in rows[shown]:
-        reach = np.array([0.3, 0.6]) * size - 0.01
-        inside = (crops[:, :2] <= (x, y) - reach).all(axis=1) & (crops[:, 2:4] >= (x, y) + reach).all(axis=1)
+        centre, reach = np.array([x, y]), np.array([0.3, 0.6]) * size - 0.01
+        inside = (crops[:, :2] <= centre - reach).all(axis=1) & (crops[:, 2:4] >= centre + reach).all(axis=1)
         assert (inside & (size * crops[:, 4] > 47.9) & (size * crops[:, 4] < 120.1)).any()
 
 
