@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterable
 
 import motmetrics
 import numpy as np
@@ -12,6 +13,7 @@ from trackers.utils.iou import BIoU
 from benchmarks.harness import Line, Run, labels_of
 from detector.arrays import Doubles
 from detector.boxes import overlaps
+from detector.evaluation.matching import reshaped
 
 Tracked = dict[int, list[float]]
 """One frame's boxes by identity."""
@@ -45,7 +47,7 @@ def byte_track(run: Run, threshold: float, every: int = 1) -> Run:
 
 def idf1(run: Run, min_score: float) -> float:
     accumulator = motmetrics.MOTAccumulator(auto_id=True)
-    for line, truth in zip(run.lines, _truth(run.name), strict=False):
+    for line, truth in zip(run.lines, labelled_tracks(run.name), strict=False):
         found = _reported(line, min_score)
         iou = _iou(truth, found)
         accumulator.update(list(truth), list(found), np.where(iou >= 0.5, 1 - iou, np.nan))
@@ -58,7 +60,7 @@ def newcomer_delays(run: Run) -> list[float]:
     Full view: 48 px or taller, clear of the frame's edges, and under a tenth covered by any other labelled box.
     """
     fps, since, delays = labels_of(run.name)["info"]["fps"], {}, {}
-    for line, truth in zip(run.lines, _truth(run.name), strict=True):
+    for line, truth in zip(run.lines, labelled_tracks(run.name), strict=True):
         boxes = _boxes(truth.values())
         is_found = _iou(truth, _reported(line, 0.5)).max(axis=1, initial=0) >= 0.5
         is_clear = (overlaps(boxes, boxes)[1] > 0.1).sum(axis=1) == 1
@@ -70,7 +72,7 @@ def newcomer_delays(run: Run) -> list[float]:
     return [delays.get(person, np.inf) for person in since]
 
 
-def _truth(name: str) -> list[Tracked]:
+def labelled_tracks(name: str) -> list[Tracked]:
     labels, by_image = labels_of(name), defaultdict(dict)
     for annotation in labels["annotations"]:
         if not annotation["iscrowd"]:
@@ -84,16 +86,16 @@ def _reported(line: Line, min_score: float) -> Tracked:
     return {each["track_id"]: each["box"] for each in people}
 
 
-def _iou(truth: Tracked, found: Tracked) -> Doubles:
+def upright_iou(truth: Doubles, found: Doubles) -> Doubles:
     """With every box at the referee's aspect of 0.41."""
-    pair = _boxes(truth.values()), _boxes(found.values())
-    for boxes in pair:
-        middles, reach = boxes[:, ::2].mean(axis=1), 0.205 * (boxes[:, 3] - boxes[:, 1])
-        boxes[:, 0], boxes[:, 2] = middles - reach, middles + reach
-    return overlaps(*pair)[0]
+    return overlaps(reshaped(truth, 0.41), reshaped(found, 0.41))[0]
 
 
-def _boxes(rows: object) -> Doubles:
+def _iou(truth: Tracked, found: Tracked) -> Doubles:
+    return upright_iou(_boxes(truth.values()), _boxes(found.values()))
+
+
+def _boxes(rows: Iterable[list[float]]) -> Doubles:
     return np.array(list(rows), float).reshape(-1, 4)
 
 

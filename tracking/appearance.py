@@ -48,7 +48,7 @@ def follow(belief: Belief, luma: tuple[Bytes, ...], elapsed_s: float) -> Mask:
         step_x, step_y = _sample_luma(luma, mean, mode.log_aspect, region)
         patch = mode.patch.copy()
         _compare(region, patch, costs)
-        row, column = divmod(np.argmin(costs), costs.shape[1])
+        row, column = divmod(int(np.argmin(costs)), costs.shape[1])
         mode.mismatch = costs[row, column] / (patch.var() + 30)
         if mode.mismatch < _FOLLOWED:
             mean[0] += (_vertex(costs[row], column) - _REACH[1]) * step_x

@@ -35,7 +35,7 @@ def _changed(last: Bytes, now: Bytes) -> Bytes:
     """The mean change is a change of light or exposure, and is discounted."""
     before, after, drift = last.ravel(), now.ravel(), 0
     for i in range(len(after)):
-        drift += np.int32(after[i]) - np.int32(before[i])
+        drift += int(np.int32(after[i]) - np.int32(before[i]))
     light, changed = np.int32(round(drift / len(after))), np.empty(len(after), np.uint8)
     for i in range(len(after)):
         changed[i] = abs(np.int32(after[i]) - np.int32(before[i]) - light) > _CHANGE

@@ -52,8 +52,9 @@ class Template(NamedTuple):
         """(zooms, features): where each feature lies from a window's first cell, at each size between two levels."""
         zooms = 2 ** (np.arange(ZOOMS_PER_OCTAVE // self.per_octave)[:, None] / ZOOMS_PER_OCTAVE)
         row, column, channel = np.indices((self.rows, self.columns, CHANNELS)).reshape(3, -1)
-        offsets: Ints = ((row * zooms + 0.5).astype(int) * CHANNELS + channel) * stride
-        return offsets + (column * zooms + 0.5).astype(int)
+        down, across = (row * zooms + 0.5).astype(int), (column * zooms + 0.5).astype(int)
+        offsets: Ints = (down * CHANNELS + channel) * stride + across
+        return offsets
 
 
 @dataclass(frozen=True, eq=False)

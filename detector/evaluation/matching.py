@@ -18,13 +18,13 @@ def match_frame(found: Detections, frame: LabelledFrame, protocol: LabelledSet) 
     heights = found.boxes_xyxy[:, 3] - found.boxes_xyxy[:, 1]
     found = found[(found.labels == protocol.label) & (heights >= protocol.min_height / _HEIGHT_SLACK)]
     found = found[np.argsort(-found.scores, kind="stable")]
-    boxes = _reshaped(found.boxes_xyxy, protocol.aspect)
-    hits = _assign(overlaps(boxes, _reshaped(frame.objects, protocol.aspect))[0])
+    boxes = reshaped(found.boxes_xyxy, protocol.aspect)
+    hits = _assign(overlaps(boxes, reshaped(frame.objects, protocol.aspect))[0])
     counted = hits | ~_mostly_inside(boxes, frame.ignored)
     return found.scores[counted], hits[counted]
 
 
-def _reshaped(boxes: Doubles, aspect: float | None) -> Doubles:
+def reshaped(boxes: Doubles, aspect: float | None) -> Doubles:
     boxes = np.array(boxes, np.float64)
     if aspect is not None:
         middles, widths = (boxes[:, 0] + boxes[:, 2]) / 2, aspect * (boxes[:, 3] - boxes[:, 1])

@@ -105,8 +105,9 @@ def _best_split(histogram: Floats) -> tuple[float, int]:
 @kernel
 def _reach(samples: Bytes, features: NDArray[np.uint16], thresholds: Bytes) -> Ints:
     """The leaf that each of `samples` (features, n) reaches in one tree."""
-    nodes = np.ones(samples.shape[1], np.int64)
+    nodes: Ints = np.ones(samples.shape[1], np.int64)
     for _ in range(DEPTH):
         for i in range(len(nodes)):
             nodes[i] = 2 * nodes[i] + (samples[features[nodes[i]], i] > thresholds[nodes[i]])
-    return nodes - _NODES
+    nodes -= _NODES
+    return nodes

@@ -72,7 +72,9 @@ class Trained(NamedTuple):
 
 
 def train_cascade(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Trained:
-    positives, held_out, backgrounds = [], [], []
+    positives: list[Bytes] = []
+    held_out: list[Bytes] = []
+    backgrounds = []
     complete = [index for index, example in enumerate(examples) if example.photo.complete]
     to_mine = set(complete[:: math.ceil(len(complete) / _MOST_BACKGROUNDS)])
     for index, example in enumerate(examples):

@@ -15,7 +15,7 @@ from detector.arrays import Floats, Ints
 from detector.classifiers.cascade import Template, Trees
 from detector.classifiers.crops import Framing
 from detector.frame import Frame
-from detector.modelfile import ModelFile, read_model, write_model
+from detector.modelfile import ModelFile, write_model
 from detector.seam import Profile
 from detector.search.schedule import Schedule
 from detector.training.cascade import Example, Recipe, false_alarms, train_cascade
@@ -80,8 +80,9 @@ def steering_cascade(folders: Folders) -> Trees:
             photos = (photo for photo in source.read(folders) if photo.path in allowed)
             examples += [Example(photo, _copies(photo, _COPIES[source.name])) for photo in photos]
         trees = train_cascade(examples, CASCADE, np.random.default_rng(0)).cascade(0.85, 0.01)
-        write_model(kept, ModelFile("steering", PROFILE, trees.arrays()))
-    return Trees.from_arrays(read_model(kept).arrays).first(_STEERING_TREES)
+        np.savez(kept.with_name("partial.npz"), allow_pickle=False, **trees.arrays())
+        kept.with_name("partial.npz").replace(kept)
+    return Trees.from_arrays(np.load(kept)).first(_STEERING_TREES)
 
 
 def _copies(photo: Photo, most: int) -> Ints:

@@ -1,0 +1,67 @@
+"""`person` beside YOLOX-Nano: `python -m benchmarks.person`."""
+
+from statistics import mean
+
+import numpy as np
+
+from benchmarks.harness import VIDEOS, Run, cell, ours, peer, print_table
+from benchmarks.tracks import byte_track, idf1, newcomer_delays
+from detector.catalog import load_model
+
+PEERS = {
+    "distant-1080p": "yolox-1280",
+    "caviar-fall": "yolox-640",
+    "inria-test": "yolox-416",
+    "site-test": "yolox-416",
+}
+# The tracker gets the best of these for each figure.
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
+
+
+def videos(mine: dict[str, Run], yolox: dict[str, Run]) -> None:
+    fifths = [[byte_track(run, threshold, every=5) for run in yolox.values()] for threshold in THRESHOLDS]
+    rows = {
+        "`person`": [mine[name] for name in VIDEOS],
+        "`yolox-640`": list(yolox.values()),
+        "`yolox-640` on every fifth frame, with ByteTrack": max(fifths, key=lambda runs: mean(run.ap for run in runs)),
+        "`fastestdet`": [peer("fastestdet", name) for name in VIDEOS],
+    }
+    print_table(
+        ["", *(f"`{name}`" for name in VIDEOS), "Mean"],
+        ([title, *map(cell, runs), cell(*runs)] for title, runs in rows.items()),
+    )
+
+
+def false_people(name: str) -> list[str]:
+    run = ours(load_model("person"), name)
+    count = sum(each["score"] >= 0.5 for line in run.lines for each in line["detections"])
+    settled = Run(name, run.lines[len(run.lines) // 2 :])
+    return [f"`{name}`", f"{count} in {len(run.lines)} frames, {settled.cpu_ms:.2f} ms once settled"]
+
+
+def main() -> None:
+    mine, others = {}, {}
+    for name in (*VIDEOS, *PEERS):
+        mine[name], others[name] = ours(load_model("person"), name), peer(PEERS.get(name, "yolox-640"), name)
+    videos(mine, {name: others[name] for name in VIDEOS})
+    print_table(
+        ["Set", "`person`", "Peer", "Its AP, CPU"],
+        ([f"`{name}`", cell(mine[name]), f"`{model}`", cell(others[name])] for name, model in PEERS.items()),
+    )
+    print_table(
+        ["At a score of 0.5", "Precision", "Recall"],
+        ([f"`{name}`", f"{run.scores['precision']:.2f}", f"{run.scores['recall']:.2f}"] for name, run in mine.items()),
+    )
+    tracked = max(idf1(byte_track(others["pets-s2l1"], threshold), 0) for threshold in THRESHOLDS)
+    rows = [false_people("clips/no-people-traffic.flv"), false_people("clips/empty-1080p.mp4")]
+    rows.append(
+        ["IDF1 on `pets-s2l1`", f"{idf1(mine['pets-s2l1'], 0.5):.3f}; `yolox-640` with ByteTrack {tracked:.3f}"]
+    )
+    for name in (*VIDEOS, "distant-1080p"):
+        delays = np.array(newcomer_delays(mine[name]))
+        rows.append([f"Newcomers within 0.5 s, `{name}`", f"{(delays <= 0.5).sum()} of {len(delays)}"])
+    print_table(["What", "Measured"], rows)
+
+
+if __name__ == "__main__":
+    main()
