@@ -8,7 +8,7 @@ import numpy as np
 from detector.arrays import Doubles, Floats, Ints, Mask, kernel
 from detector.boxes import overlaps
 from detector.frame import Frame
-from detector.measure import Detector, Measurement
+from detector.measure import Detector, Measurement, best_first
 from detector.modes import Modes
 from detector.search.proposals import Blend, Kernels, Points, Proposal
 from detector.search.retained import Retained
@@ -73,7 +73,8 @@ class BayesianFilter:
         if self._is_first:
             self._is_first = False
             self.priors.start(frame, now_s)
-            return self._detector.measure(frame, rng), looked_for
+            # Even doubtful windows get a look: someone motionless is urgent at no later time.
+            return self._detector.measure(frame, rng, ranking=best_first), looked_for
         proposal, budget = self._first_proposal(frame, predicted, now_s, rng)
         if not self._profile.looks_again:
             return self._detector.measure(frame, rng, proposal, budget), looked_for

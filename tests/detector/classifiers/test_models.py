@@ -1,0 +1,99 @@
+"""The shipped models on pictures that they never saw. Floors sit a little under the measured figures."""
+
+import itertools
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from app.media.sources import VideoFile
+from app.media.video import Video
+from detector.boxes import overlaps
+from detector.catalog import installed_models, load_model
+from detector.evaluation.labelled import read_set
+from detector.evaluation.scores import score
+from detector.frame import Frame
+from detector.options import SearchOptions
+from tests.app.support.media import PERSON_HEIGHT, PERSON_TOP, PERSON_X, scene
+from tracking.pipeline import Mode, Pipeline
+
+DATA = Path(__file__).resolve().parents[4] / "shared" / "data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the labelled sets are not in ../shared/data")
+DRAWN = np.array([[PERSON_X - 20, PERSON_TOP, PERSON_X + 20, PERSON_TOP + PERSON_HEIGHT]], float)
+
+
+def in_still(rgb, model="person", **options):
+    return Pipeline([load_model(model)], SearchOptions(**options), Mode.STILL).update(Frame(rgb), 0).detections
+
+
+def in_video(path, model="person", frames=None):
+    pipeline = Pipeline([load_model(model)], SearchOptions(), Mode.VIDEO)
+    with Video(VideoFile(str(path))) as video:
+        return [
+            pipeline.update(each.frame, each.time_s).detections for each in itertools.islice(video.pictures(), frames)
+        ]
+
+
+def yard(step, light=1.0):
+    """A 1080p frame with one drawn person 56 px tall."""
+    rgb = cv2.resize(scene(empty=True), (1920, 1080))
+    rgb[700:780, 1500:1596] = scene(step, (96, 80))
+    return Frame((rgb * light).astype(np.uint8))
+
+
+@pytest.mark.parametrize("search", ["particles", "sliding"])
+@pytest.mark.parametrize("model", ["person", "fpdw"])
+def test_a_drawn_person_is_found_and_an_empty_yard_is_empty(model, search):
+    found = in_still(scene(), model, search=search).above(0.5)
+    assert overlaps(found.boxes_xyxy[:1], DRAWN)[0].item() > 0.6
+    assert len(in_still(scene(empty=True), model, search=search).above(0.5)) == 0
+
+
+@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("model", installed_models())
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 3), (97, 65)])
+def test_any_size_of_frame_gives_boxes_inside_it(size, model, mode):
+    pipeline, rng = Pipeline([load_model(model)], SearchOptions(), mode), np.random.default_rng(0)
+    for index in range(8):
+        boxes = pipeline.update(Frame(rng.integers(0, 256, (*size, 3), np.uint8)), index / 10).detections.boxes_xyxy
+        assert ((boxes >= 0) & (boxes <= size[::-1] * 2)).all()
+
+
+def test_a_small_motionless_person_is_reported_through_a_change_of_light():
+    pipeline, truth = Pipeline([load_model("person")], SearchOptions(), Mode.VIDEO), DRAWN / 2 + [1500, 700] * 2
+    frames = [yard(0)] * 30 + [yard(0, light=0.6)] * 20
+    found = [pipeline.update(frame, index / 10).detections.above(0.5) for index, frame in enumerate(frames)][29:]
+    assert all(overlaps(each.boxes_xyxy, truth)[0].max(initial=0) > 0.5 for each in found)
+    assert len({track_id for each in found for track_id in each.track_ids}) == 1
+
+
+def test_the_same_frames_and_seed_give_the_same_boxes():
+    def boxes():
+        pipeline = Pipeline([load_model("person"), load_model("fpdw")], SearchOptions(seed=3), Mode.VIDEO)
+        return [pipeline.update(Frame(scene(step)), step / 10).detections.boxes_xyxy.tolist() for step in range(12)]
+
+    assert boxes() == boxes() != []
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("model", "name", "min_height", "floor"),
+    [("fpdw", "inria-test", 96, 0.84), ("person", "inria-test", None, 0.95), ("person", "site-test", None, 0.62)],
+)
+def test_accuracy_on_stills(model, name, min_height, floor):
+    labelled = read_set(DATA / name)
+    photos = (cv2.imread(str(frame.path), cv2.IMREAD_COLOR_RGB) for frame in labelled.frames)
+    assert score(labelled, (in_still(rgb, model, min_height=min_height) for rgb in photos)).ap > floor
+
+
+@needs_data
+@pytest.mark.parametrize(("name", "floor"), [("tud-campus", 0.78), ("distant-1080p", 0.88), ("caviar-fall", 0.85)])
+def test_accuracy_on_video(name, floor):
+    labelled = read_set(DATA / name)
+    assert score(labelled, in_video(labelled.video)).ap > floor
+
+
+@needs_data
+def test_an_empty_site_has_nobody():
+    assert sum(len(each.above(0.5)) for each in in_video(DATA / "clips" / "empty-1080p.mp4", frames=50)) == 0
