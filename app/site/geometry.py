@@ -20,6 +20,12 @@ def foot_of(box: Sequence[float], size: Size) -> XY:
     return (box[0] + box[2]) / 2, min(box[3], (1 - _EDGE) * size[1])
 
 
+def covered_share(box: Sequence[float], other: Sequence[float]) -> float:
+    """How much of `box` lies inside `other`."""
+    width, height = min(box[2], other[2]) - max(box[0], other[0]), min(box[3], other[3]) - max(box[1], other[1])
+    return width * height / ((box[2] - box[0]) * (box[3] - box[1])) if width > 0 and height > 0 else 0.0
+
+
 class Outline:
     """A polygon given in fractions, laid on a picture of `size`."""
 

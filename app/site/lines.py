@@ -7,7 +7,7 @@ from app.site.geometry import Bearing, Segment, Size, passes_through, side_of
 from app.site.people import Moment, Person
 from app.site.shapes import Line
 
-CLEARANCE = 0.12  # heights
+CLEARANCE = 0.06  # heights
 
 
 @dataclass

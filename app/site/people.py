@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from app.results import Detection
-from app.site.geometry import XY, Size, foot_of
+from app.site.geometry import XY, Size, covered_share, foot_of
 from detector.gear import Item, Wearing
 
 MEMORY_S = 3.0
@@ -13,6 +13,7 @@ CONFIRM_S = 0.25
 # How far from where they vanished someone may reappear under a new track, in heights, and in heights a second.
 _REACH, _PACE = 0.35, 0.4
 _SIZE_RATIO = 1.35
+_MOST_COVERED = 0.7  # of a newcomer's box, by the box of someone known
 
 
 @dataclass(eq=False)
@@ -66,6 +67,8 @@ class People:
         for track_id, detection in tracked.items():
             foot = foot_of(detection.box, self._size)
             if track_id not in self._by_track:
+                if self._is_fragment(detection, tracked):
+                    continue
                 newcomer = Person(track_id, detection, foot, time_s)
                 self._by_track[track_id] = self._take_over(newcomer, tracked) or newcomer
             person = self._by_track[track_id]
@@ -77,6 +80,11 @@ class People:
     def _forget(self, before_s: float) -> list[Person]:
         stale = [track_id for track_id, person in self._by_track.items() if person.seen_s < before_s]
         return [self._by_track.pop(track_id) for track_id in stale]
+
+    def _is_fragment(self, detection: Detection, tracked: dict[int, Detection]) -> bool:
+        """Half of a person is sometimes found beside the whole. Someone really behind them counts once they emerge."""
+        known = (other for track_id, other in tracked.items() if track_id in self._by_track)
+        return any(covered_share(detection.box, other.box) > _MOST_COVERED for other in known)
 
     def _take_over(self, newcomer: Person, tracked: dict[int, Detection]) -> Person | None:
         """The hidden person that a new track most likely continues."""

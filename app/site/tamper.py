@@ -100,7 +100,8 @@ def _compare(detail: Floats, memory: Floats) -> Impairment | None:
     correlation = np.abs(_cell_means(detail * memory)[judged]) / (now * then + 1e-3)
     if (correlation < _LEAST_CORRELATION).mean() < _CHANGED_SHARE:
         return None
-    return "covered" if np.median(now) < max(_COVERED_DETAIL * np.median(then), 0.8 * _LEAST_DETAIL) else "moved"
+    least = max(_COVERED_DETAIL * float(np.median(then)), 0.8 * _LEAST_DETAIL)
+    return "covered" if np.median(now) < least else "moved"
 
 
 def _detailed(detail: Floats) -> Mask:

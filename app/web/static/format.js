@@ -33,12 +33,12 @@ export const gapText = (seconds) => (seconds >= 1 ? `not watched for ${duration(
 
 /** By type: its name in a list, its tone, and a sentence for one event. */
 export const EVENTS = {
-  zone_entered: ["Zone entered", "warn", (e) => `Someone entered ${e.zone}`],
-  zone_left: ["Zone left", "plain", (e) => `Someone left ${e.zone} after ${duration(e.duration_s)}`],
-  loitering: ["Loitering", "bad", (e) => `In ${e.zone} for ${duration(e.duration_s)}`],
-  crowding: ["Crowding", "bad", (e) => `${peopleText(e.people)} in ${e.zone}`],
-  gear_missing: ["No helmet or vest", "bad", (e) => `No ${e.missing.join(" or ")} in ${e.zone}`],
-  line_crossed: ["Line crossed", "info", (e) => `${capital(e.direction)} through ${e.line}`],
+  zone_entered: ["Zone entered", "warn", (e) => `${e.zone}: someone entered`],
+  zone_left: ["Zone left", "plain", (e) => `${e.zone}: left after ${duration(e.duration_s)}`],
+  loitering: ["Loitering", "bad", (e) => `${e.zone}: loitering for ${duration(e.duration_s)}`],
+  crowding: ["Crowding", "bad", (e) => `${e.zone}: crowded, ${peopleText(e.people)}`],
+  gear_missing: ["No helmet or vest", "bad", (e) => `${e.zone}: no ${e.missing.join(" or ")}`],
+  line_crossed: ["Line crossed", "info", (e) => `${e.line}: someone went ${e.direction}`],
   camera_offline: ["Camera offline", "bad", (e) => `Camera offline${e.reason ? `: ${e.reason}` : ""}`],
   camera_online: ["Camera online", "ok", (e) => `Camera back after ${duration(e.duration_s)}`],
   camera_tampered: ["Camera tampered", "bad", (e) => `Camera ${e.reason}`],

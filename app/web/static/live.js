@@ -34,7 +34,7 @@ function figures(histories) {
     figure(
       "Cameras watching",
       `${watching.length} / ${streams.length}`,
-      blind ? `${blind} not watching` : "all is well",
+      blind ? `${blind} not watching` : "every one",
       blind ? "bad" : "ok",
     ),
     crossed("In today", "in"),
