@@ -1,6 +1,7 @@
 """One connection to a broker: events at QoS 1, and retained topics kept as they should be."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -27,7 +28,8 @@ async def deliver_by_mqtt(outbox: Outbox, retained: Retained) -> None:
         async with await _client(outbox, topics) as client:
             await _Session(client, topics, retained).run(outbox)
     except* aiomqtt.MqttError as errors:
-        raise DeliveryError(f"the broker cannot be used: {errors.exceptions[0]}") from None
+        cause = re.sub(r"\[(Errno |code:)-?\d+\] ", "", str(errors.exceptions[0]))
+        raise DeliveryError(f"the broker cannot be used: {cause}") from None
 
 
 async def _client(outbox: Outbox, topics: Topics) -> aiomqtt.Client:

@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -89,6 +90,8 @@ class Journal:
                     events.set_snapshot_bytes([event_id], len(entry.jpeg), connection)
             except OSError as error:
                 logger.error("event %d has no snapshot: %s", event_id, error.strerror)
+                with suppress(OSError):
+                    self.snapshots.delete(event_id)
 
     def _after_storing(self, entry: Entry, stored: asyncio.Future[None]) -> None:
         try:

@@ -25,6 +25,7 @@ class Snapshots:
             self._root.mkdir(0o700, exist_ok=True)
             folder.mkdir(0o700)
             sync_folder(self._root)
+        self.delete(event_id)  # a power cut can leave the picture of an event that was never committed
 
     def save(self, event_id: int, jpeg: bytes) -> None:
         """It is not served until its event is committed, so it can be written in place."""

@@ -22,11 +22,14 @@ _OURS = re.compile(r"[0-9a-f]{16}\.upload")
 
 
 class Videos:
+    """Make it once the registry has resumed its streams."""
+
     def __init__(self, media_dir: Path, registry: Registry) -> None:
         self._folder = media_dir / FOLDER
         self._registry = registry
         self._arriving: set[str] = set()
         registry.listeners.append(self._hear)
+        self._sweep()
 
     async def add(self, name: str, chunks: AsyncIterator[bytes]) -> Stream:
         file_name = f"{secrets.token_hex(8)}.upload"
@@ -38,9 +41,9 @@ class Videos:
             raise StorageError(f"the video cannot be saved in the media folder: {error.strerror}") from None
         finally:
             self._arriving.discard(file_name)
-            self.sweep()
+            self._sweep()
 
-    def sweep(self) -> None:
+    def _sweep(self) -> None:
         """Delete the uploads that no stream plays."""
         played = {Path(stream.spec.source).name for stream in self._registry} | self._arriving
         with suppress(OSError):
@@ -62,4 +65,4 @@ class Videos:
 
     def _hear(self, _: Stream, notice: Notice) -> None:
         if isinstance(notice, Removed):
-            self.sweep()
+            self._sweep()
