@@ -1,10 +1,9 @@
 """`/v1/destinations`."""
 
-from typing import Any
-
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
+from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.delivery.outbox import Outbox
 from app.delivery.spec import DestinationSpec, Url
@@ -38,11 +37,7 @@ class DestinationChanges(DestinationSpec):
     name: Name = Field(default_factory=str)
     url: Url = Field(default_factory=str, repr=False)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_read_only(cls, body: Any) -> Any:
-        read_only = NewDestination.model_fields.keys() - DestinationSpec.model_fields.keys()
-        return {key: body[key] for key in body.keys() - read_only} if isinstance(body, dict) else body
+    _editable = ignoring_read_only(NewDestination, DestinationSpec)
 
 
 async def _view_of(outbox: Outbox, service: Service) -> DestinationView:

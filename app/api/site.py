@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from app import limits
+from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.api.periods import Time, site_ms
 from app.errors import InputError
@@ -30,10 +31,7 @@ class SiteView(SiteSettings):
 class SiteChanges(SiteSettings):
     """The fields to change. A read can be edited and sent back."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_read_only(cls, body: Any) -> Any:
-        return {key: body[key] for key in body if key != "local_time"} if isinstance(body, dict) else body
+    _editable = ignoring_read_only(SiteView, SiteSettings)
 
 
 class HistoryQuery(BaseModel):

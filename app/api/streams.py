@@ -1,10 +1,11 @@
 """`/v1/streams`."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Query, Response, WebSocket
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
+from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.api.sockets import serve_socket
 from app.results import FrameResult
@@ -36,11 +37,7 @@ class StreamChanges(StreamSpec):
     name: Name = Field(default_factory=str)
     source: SourceText = Field(default_factory=str, repr=False)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_read_only(cls, body: Any) -> Any:
-        read_only = StreamView.model_fields.keys() - StreamSpec.model_fields.keys()
-        return {key: body[key] for key in body.keys() - read_only} if isinstance(body, dict) else body
+    _editable = ignoring_read_only(StreamView, StreamSpec)
 
 
 def view_of(stream: Stream) -> StreamView:
