@@ -1,5 +1,6 @@
 # docker compose up --detach --build                 the service, on this machine's port 8000
 # docker compose --profile tls up --detach --build   also HTTPS for other machines, at MSPW_DOMAIN
+# docker compose --profile mqtt up --detach --build  also an MQTT broker: user mspw, password MSPW_MQTT_PASSWORD
 name: mspw
 
 x-unattended: &unattended
@@ -36,7 +37,37 @@ services:
     volumes:
       - certificates:/data
 
+  broker:
+    <<: *unattended
+    image: eclipse-mosquitto:2
+    profiles: [mqtt]
+    ports:
+      - 1883:1883
+    environment:
+      PASSWORD: ${MSPW_MQTT_PASSWORD:-}
+    command:
+      - sh
+      - -ec
+      - |
+        rm -f /tmp/logins
+        mosquitto_passwd -c -b /tmp/logins mspw "$${PASSWORD:?set MSPW_MQTT_PASSWORD}"
+        chown mosquitto /tmp/logins
+        exec mosquitto -c /mosquitto.conf
+    configs:
+      - source: mosquitto
+        target: /mosquitto.conf
+    volumes:
+      - messages:/mosquitto/data
+
 configs:
+  mosquitto:
+    content: |
+      listener 1883
+      password_file /tmp/logins
+      persistence true
+      persistence_location /mosquitto/data/
+      autosave_interval 10
+      max_queued_messages 100000
   caddyfile:
     content: |
       {
@@ -52,3 +83,4 @@ volumes:
   data:
   media:
   certificates:
+  messages:
