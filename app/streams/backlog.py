@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from app import limits
 from app.media.decoding import Packet
@@ -16,18 +16,14 @@ LATE_S = 0.5
 SILENCE_S = 6.0
 MAX_PACKETS = 1000
 MAX_BYTES = 32 * limits.MIB
-PACKETS_A_TURN = 30
 
 
-@dataclass(frozen=True)
-class Batch:
-    """`skipped` packets were thrown away before these. `due` of both were to be searched, by the stream's `fps`."""
+class Arrival(NamedTuple):
+    """`skipped` packets were thrown away just before this one."""
 
-    packets: list[Packet]
-    arrived_s: float
+    packet: Packet
+    at_s: float
     skipped: int
-    due: int
-    is_newest: bool
 
 
 class Backlog:
@@ -41,6 +37,10 @@ class Backlog:
         self._heard_s = time.monotonic()
         self._needs_keyframe = True
         self._eager = self._closed = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._packets
 
     def put(self, packet: Packet, arrived_s: float, *, due: bool) -> None:
         with self._changed:
@@ -76,19 +76,23 @@ class Backlog:
                     on_silence()
             return self._has_work()
 
-    def take(self) -> Batch:
-        """The oldest packets: few enough that other streams do not wait long for their turn."""
+    def claim_due(self) -> int:
+        """How many frames have fallen due, by the stream's `fps`, since this was last asked."""
         with self._changed:
-            taken = [self._packets.popleft() for _ in range(min(len(self._packets), PACKETS_A_TURN))]
-            packets, arrived_s = [packet for packet, _ in taken], taken[-1][1] if taken else 0.0
-            batch = Batch(packets, arrived_s, self._skipped, self._due, is_newest=not self._packets)
-            self._bytes -= sum(packet.size for packet in packets)
-            self._skipped = self._due = 0
-            self._eager = False
-            return batch
+            due, self._due, self._eager = self._due, 0, False
+            return due
+
+    def pop(self) -> Arrival | None:
+        with self._changed:
+            if not self._packets:
+                return None
+            packet, arrived_s = self._packets.popleft()
+            skipped, self._skipped = self._skipped, 0
+            self._bytes -= packet.size
+            return Arrival(packet, arrived_s, skipped)
 
     def want_next(self) -> None:
-        """The last batch gave nothing to search, so wake for any packet, due or not."""
+        """Wake for any packet, due or not."""
         with self._changed:
             self._eager = True
 

@@ -12,7 +12,7 @@ from app.media.video import Video
 from app.results import Searched, Searcher
 from app.site.settings import SiteSettings
 from app.site.watch import Watch
-from app.streams.backlog import Batch
+from app.streams.backlog import Backlog
 from app.streams.messages import FrameSearched, Notice, Start, StateChanged
 from app.streams.models import ready_models
 from app.streams.pacing import Throttle
@@ -22,6 +22,9 @@ from app.streams.turns import Turns
 from detector.options import SearchOptions
 from tracking.pipeline import Mode, Pipeline
 
+# Decoding gives up its turn after this long, and a frame this old is no longer worth searching.
+DECODING_TURN_S = 0.05
+TOO_OLD_S = 0.7
 # Some cameras send a key frame only every ten seconds or more, so the connection is kept well past the warning.
 BLIND_WARNING_S = 5.0
 BLIND_LIMIT_S = 30.0
@@ -83,16 +86,19 @@ class Player:
         blind_since, reader_cpu_s = None, 0.0
         while self._wait(reader):
             with self._turns.take(self._start.run):
-                batch = reader.backlog.take()
-                picture = _decode(batch, decoder)
-                self._due += batch.due
-                if picture and batch.is_newest:
+                self._due += reader.backlog.claim_due()
+                picture, caught_up = _decode(reader.backlog, decoder)
+                if picture and self._is_worth_searching(picture, caught_up):
                     self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
-                    reader_cpu_s, picture.time_s = reader.cpu_s, batch.arrived_s
-                    self._search(picture, batch.arrived_s)
-                else:
-                    reader.backlog.want_next()
+                    reader_cpu_s = reader.cpu_s
+                    self._search(picture, picture.time_s)
+            if self._due or not caught_up:
+                reader.backlog.want_next()
             blind_since = None if picture else self._note_blindness(blind_since or time.monotonic())
+
+    def _is_worth_searching(self, picture: Picture, caught_up: bool) -> bool:
+        """The newest frame is worth waiting a turn for, unless frames are being lost already."""
+        return self._due >= (1 if caught_up else 2) and time.monotonic() - picture.time_s < TOO_OLD_S
 
     def _wait(self, reader: Reader) -> bool:
         started = time.monotonic()
@@ -101,7 +107,7 @@ class Player:
         return has_work and not self._stopped.is_set()
 
     def _note_blindness(self, since: float) -> float:
-        self._due = 0
+        self._due = min(self._due, 1)  # frames that cannot be decoded are not lost to overload
         if time.monotonic() - since > BLIND_LIMIT_S:
             raise VideoError(UNDECODABLE)
         if time.monotonic() - since > BLIND_WARNING_S:
@@ -124,12 +130,14 @@ class Player:
         self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s
 
 
-def _decode(batch: Batch, decoder: Decoder) -> Picture | None:
-    """The last picture of a batch."""
-    if batch.skipped:
-        decoder.skip(batch.skipped)
-    newest = None
-    for packet in batch.packets:
-        for picture in decoder.decode(packet):
-            newest = picture
-    return newest
+def _decode(backlog: Backlog, decoder: Decoder) -> tuple[Picture | None, bool]:
+    """The last picture of one turn's decoding, timed by its arrival, and whether that emptied the backlog."""
+    newest, deadline = None, time.monotonic() + DECODING_TURN_S
+    while arrival := backlog.pop():
+        if arrival.skipped:
+            decoder.skip(arrival.skipped)
+        for newest in decoder.decode(arrival.packet):
+            newest.time_s = arrival.at_s
+        if newest and time.monotonic() > deadline:
+            break
+    return newest, backlog.is_empty

@@ -1,7 +1,7 @@
 """The streams of a process decode and search one at a time, in the order they asked.
 
-Under overload each gets the same number of turns, and since it picks its frame when its turn begins, a result is
-only as old as one turn is long.
+Under overload each gets the same number of turns, and since it picks its frame when its turn begins, waiting
+does not age a result.
 """
 
 import threading

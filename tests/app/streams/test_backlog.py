@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.streams.backlog import MAX_PACKETS, PACKETS_A_TURN, Backlog
+from app.streams.backlog import MAX_PACKETS, Backlog
 from app.streams.pacing import LONGEST_GAP_S, Playhead, Throttle
 
 
@@ -29,15 +29,12 @@ def filled(kinds, step_s, *, intra_only=False):
         ("K" + "." * (MAX_PACKETS + 1), 0.01, False, []),
     ],
 )
-def test_a_batch_starts_where_decoding_can_and_skips_what_is_late(kinds, step_s, intra_only, expected):
-    batch = filled(kinds, step_s, intra_only=intra_only).take()
-    assert [packet.pts for packet in batch.packets] == expected
-    assert batch.skipped + len(batch.packets) == batch.due == len(kinds)
-
-
-def test_a_long_backlog_is_decoded_over_several_turns_and_only_its_end_is_searched():
-    backlog = filled("K" + "." * PACKETS_A_TURN, 0.04)
-    assert [backlog.take().is_newest for _ in range(2)] == [False, True]
+def test_a_backlog_starts_where_decoding_can_and_skips_what_is_late(kinds, step_s, intra_only, expected):
+    backlog = filled(kinds, step_s, intra_only=intra_only)
+    arrivals = list(iter(backlog.pop, None))
+    assert [arrival.packet.pts for arrival in arrivals] == expected
+    assert sum(arrival.skipped for arrival in arrivals) == min(expected, default=0)
+    assert backlog.claim_due() == len(kinds)
 
 
 def test_silence_is_noticed_even_if_the_reader_never_returns(monkeypatch):

@@ -12,6 +12,7 @@ from websockets import InvalidStatus
 from websockets.asyncio.client import connect
 
 from app import limits
+from tests.app.support.cameras import RtspCamera
 from tests.app.support.media import encoded, scene
 from tests.app.support.server import PATIENCE_S, eventually, receive
 
@@ -54,6 +55,18 @@ def test_overload_is_shared_evenly_keeps_results_fresh_and_is_reported(server, c
     assert ages[-2] < 1  # a queue would be seconds long by now; one outlier is the machine's
     assert all(stream["frames_dropped"] > 0 for stream in server.streams())
     assert "overloaded: streams that lose frames: 6" in server.problems()
+
+
+def test_when_even_decoding_cannot_keep_up_results_are_fewer_but_fresh(server, rtsp):
+    with RtspCamera(rtsp, "gate", gop=10) as camera:
+        for number in range(6):
+            server.add(f"heavy{number}", camera.url)
+        with server.socket("/v1/streams/heavy0/ws") as socket:
+            ages = sorted(age_s(receive(socket, "detections")) for _ in range(8))
+        print("ages:", ages, "frames:", frames_processed(server))
+        assert ages[-2] < 1
+        eventually(lambda: min(frames_processed(server)) >= 5)
+        eventually(lambda: "overloaded" in server.problems())
 
 
 def test_a_flood_of_uploads_is_cut_off_and_does_not_starve_a_stream(server, camera):

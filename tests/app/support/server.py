@@ -19,7 +19,7 @@ TOKEN = "admin-token-for-the-tests"
 # For what only needs CPU, on a machine that may be busy. The first start ever also compiles the kernels.
 PATIENCE_S = 60
 START_PATIENCE_S = 600
-# An environment in which streams and uploads named crash..., hang..., raise... and slow... do that.
+# An environment in which streams and uploads named crash..., hang..., raise..., slow... and heavy... are so.
 FAULTS = {"PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent / "faults"), os.getenv("PYTHONPATH")]))}
 
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 
 SLOW_FRAME_S = 0.06
@@ -25,7 +26,18 @@ def _misbehave(search):
     return search_badly
 
 
+def _decode_slowly(decode):
+    def decode_slowly(self, packet):
+        if threading.current_thread().name.startswith("stream heavy"):
+            time.sleep(SLOW_FRAME_S)
+        return decode(self, packet)
+
+    return decode_slowly
+
+
 if "app.streams.host" in sys.orig_argv:
+    from app.media.decoding import Decoder
     from app.results import Searcher
 
     Searcher.search_in_full = _misbehave(Searcher.search_in_full)
+    Decoder.decode = _decode_slowly(Decoder.decode)
