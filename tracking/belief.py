@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.arrays import Doubles, Ints, Mask, kernel
-from detector.boxes import overlaps, to_boxes
+from detector.boxes import overlap, to_boxes
 from detector.frame import Frame
 from detector.mixture import invert
 from detector.modes import Modes
@@ -55,8 +55,13 @@ _DEATH = -2.6
 WEAK = -0.9
 CREDIBLE = 0.2
 _WEAK_LIFE_S = 1.0
-# Such a mode is also dropped when it overlaps a better one this much.
+# Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
 _DOUBLE_IOU = 0.6
+_PART_COVER = 0.8
+_PART_WIDTH = 0.5
+# unless they pass each other at this many sizes a second.
+_PASSING = 0.3
+_WHOLE_ALLOWANCE = 0.7  # the whole wins over its part even with this much less evidence
 
 
 def as_modes(belief: Belief) -> Modes:
@@ -145,12 +150,25 @@ def _update(
 
 @kernel
 def _without_doubles(belief: Belief) -> Belief:
+    """A second mode on one person, or on their upper half, would confirm itself at every look."""
     means, _, log_aspects, _ = _unpack(belief)
     boxes, keep = to_boxes(means, log_aspects), np.ones(len(belief), np.bool_)
-    iou = overlaps(boxes, boxes)[0]
+    widths = boxes[:, 2] - boxes[:, 0]
     for i, mode in enumerate(belief):
-        for j in range(i if mode.peak < CREDIBLE else 0):
-            keep[i] &= not (keep[j] and iou[i, j] > _DOUBLE_IOU)
+        for j in range(i):
+            iou, cover = overlap(boxes, i, boxes, j)
+            is_part = cover > _PART_COVER and min(widths[i], widths[j]) > _PART_WIDTH * max(widths[i], widths[j])
+            if not keep[j] or not (is_part or iou > _DOUBLE_IOU):
+                continue
+            other = belief[j]
+            speed = np.hypot(mode.velocity[0] - other.velocity[0], mode.velocity[1] - other.velocity[1])
+            if mode.peak >= CREDIBLE and speed > _PASSING * np.exp(other.mean[2]):
+                continue
+            is_whole = iou <= _DOUBLE_IOU and mode.mean[2] > other.mean[2]
+            if not is_whole:
+                keep[i] = False
+            elif mode.evidence > other.evidence - _WHOLE_ALLOWANCE:
+                keep[j] = False
     survivors: Belief = belief[keep]
     return survivors
 

@@ -29,9 +29,12 @@ _GROUND_BONUS = 1.5
 _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
 _MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
+_PATIENCE = 1.5
 _PART_PENALTY = 1.0
-_PRIOR_ALLOWANCE = 1.0  # what a window must gain from them, on top of an urgent score
+_PRIOR_ALLOWANCE = 1.2  # what a window must gain from them, on top of an urgent score
 _MOST_NEWCOMERS_PER_S = 40
+_KNOWN_IOU = 0.3  # a window that overlaps a mode this much is that mode
+_REACH = 0.3  # a second look covers this far around its window: in sizes, and in log size
 
 _FOCUS_GRID = 64
 
@@ -42,7 +45,7 @@ class Priors:
     def __init__(self, lattice: Lattice, profile: Profile) -> None:
         self._lattice, self._profile = lattice, profile
         self.motion, self.ground = Motion(lattice.min_size), Ground(lattice.width, lattice.height)
-        self._examined_s = np.full(lattice.count if profile.looks_again else 0, -np.inf)
+        self._examined_s = np.full(lattice.count if profile.looks_again else 0, -_STILL_REST_S)
         self._swept_s = self._step_s = 0.0
         self._focus: Bytes = np.zeros((_FOCUS_GRID, _FOCUS_GRID), np.uint8)
 
@@ -74,14 +77,17 @@ class Priors:
             return np.empty(0, np.int64)
         windows = retained.windows
         moving = np.minimum(self.motion.share(windows) / (2 * _MOVING), 1)
-        rested = (now_s - self._examined_s[self._lattice.numbers(windows)]) / np.where(
-            moving > 0.5, _MOVING_REST_S, _STILL_REST_S
-        )
+        waited_s = now_s - self._examined_s[self._lattice.numbers(windows)]
+        rested = waited_s / np.where(moving > 0.5, _MOVING_REST_S, _STILL_REST_S)
         iou, cover = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
         urgency = retained.scores + _MOTION_BONUS * moving + _GROUND_BONUS * self.ground.fit(windows)
         urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
         urgency -= _PART_PENALTY * cover.max(axis=1, initial=0)
-        urgency[iou.max(axis=1, initial=0) > 0.3] = -np.inf
+        urgency[iou.max(axis=1, initial=0) > _KNOWN_IOU] = -np.inf
+        if urgency.max() == -np.inf:
+            return np.empty(0, np.int64)
+        # One look goes by waiting time as well, so that every window's turn comes.
+        urgency[np.argmax(urgency + _PATIENCE * np.log1p(waited_s / _STILL_REST_S))] = np.inf
         least = (self._profile.urgent or 0) + _PRIOR_ALLOWANCE
         return _spread_out(windows, urgency, least, max(round(_MOST_NEWCOMERS_PER_S * self._step_s), 2))
 
@@ -91,9 +97,6 @@ class Priors:
 
     def _in_focus(self, windows: Floats) -> Mask:
         return _feet_inside(self._focus, windows, self._lattice.width, self._lattice.height)
-
-
-_REACH = 0.3  # a second look covers this far around its window: in sizes, and in log size
 
 
 @kernel
@@ -120,10 +123,10 @@ def _feet_inside(mask: Bytes, windows: Floats, width: int, height: int) -> Mask:
 
 @kernel
 def _spread_out(windows: Floats, urgency: Floats, least: float, most: int) -> Ints:
-    """The most urgent window, and up to `most` in all that exceed `least`, none within the reach of another."""
+    """Up to `most` windows whose urgency exceeds `least`, best first, none within the reach of another."""
     chosen, count = np.empty(most, np.int64), 0
     for i in np.argsort(-urgency):
-        if count == most or urgency[i] <= (least if count else -np.inf):
+        if count == most or urgency[i] <= least:
             break
         for j in chosen[:count]:
             reach = _REACH * np.exp(windows[j, 2])

@@ -4,6 +4,7 @@ import pytest
 from detector.frame import Frame
 from detector.search.lattice import lattice_for
 from detector.search.proposals import Uniform
+from detector.search.retained import Retained
 from tests.support.blobs import PROFILE, Blobs
 from tracking.ground import Ground
 from tracking.motion import Motion
@@ -63,3 +64,16 @@ def test_a_zone_of_interest_is_searched_more_often():
     priors.focus([np.array([[0, 0], [0.5, 0], [0.5, 1], [0, 1]])])
     rates = visits(priors, [noise(0)] * 49).mean(axis=0)
     assert rates[GRID[:, 0] < 150].mean() > 1.8 * rates[GRID[:, 0] > 170].mean()
+
+
+def test_every_retained_window_gets_a_look_in_the_end_and_the_known_get_none():
+    priors = Priors(LATTICE, PROFILE.model_copy(update={"urgent": 9.0}))
+    places = LATTICE.claim(
+        windows(*((x, y, 50) for x in range(30, 300, 40) for y in (50, 120, 190))), LATTICE.unvisited()
+    )
+    retained, looked = Retained(places, np.linspace(3, 0, len(places), dtype=np.float32), 0, []), set()
+    for second in range(120):
+        (chosen,) = priors.newcomers(retained, np.array([[20.0, 25, 40, 75]]), float(second))
+        priors.mark_examined(places[[chosen]], float(second))
+        looked.add(chosen)
+    assert looked == set(range(1, len(places)))
