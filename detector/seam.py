@@ -41,7 +41,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     max_iou: Fraction = Field(description="modes that overlap more than this are one object")
     max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")
     particles_per_mode: int = Field(
-        default=24, ge=0, description="first-stage particles for each mode that a filter predicts"
+        default=40, ge=0, description="first-stage particles for a certain mode that a filter predicts"
     )
     urgent: float | None = Field(
         default=None, description="for a `resolve` that judges for itself: the raw score that earns a look at once"

@@ -100,15 +100,15 @@ class BayesianFilter:
     ) -> tuple[Proposal, int]:
         """Equation 6: q_0 = β p(X_t | Z_1:t-1) + (1 - β) U, and the budget that it needs.
 
-        U is this frame's part of a sweep, and each mode asks for the same number of particles. So β varies, and
-        the cost follows the scene.
+        U is this frame's part of a sweep, and each mode asks for particles in proportion to its score. So β varies,
+        and the cost follows the scene.
         """
         first_count = sum(stage.count for stage in self._first_stage)
         uniform = self.priors.due(frame, first_count, now_s, rng)
-        wanted = self._profile.particles_per_mode * len(predicted.scores)
+        wanted = round(self._profile.particles_per_mode * predicted.scores.sum())
         count = max(min(len(uniform) + wanted, first_count), 1)
         beta = min(wanted / count, max(1 - len(uniform) / count, _MAX_BETA))
-        centres, weights = predicted.means.astype(np.float32), np.ones(len(predicted.scores), np.float32)
+        centres, weights = predicted.means.astype(np.float32), predicted.scores.astype(np.float32)
         proposal = Blend([(beta, Kernels(centres, weights, predicted.spreads())), (1 - beta, Points(uniform))])
         return proposal, max(count * self._full_budget // max(first_count, 1), 1)
 
