@@ -82,6 +82,8 @@ def damage(site: Site, name: str) -> None:
 def kill_worker(site: Site, _: str) -> None:
     site.server.workers()[0].kill()
     site.time("worker process killed: all streams again", lambda: site.see_people(site.cameras))
+    # What the same would take with a core to itself.
+    site.seconds["CPU time of its replacement by then"].append(sum(site.server.workers()[0].cpu_times()[:2]))
 
 
 def freeze_worker(site: Site, _: str) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from app.errors import InputError
@@ -37,6 +38,7 @@ class Worker:
         self._stopped = threading.Event()
         self._state: StateChanged | None = None
         self._retry_s = FIRST_RETRY_S
+        self._tried_s = 0.0
         threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
 
     def stop(self) -> None:
@@ -45,6 +47,7 @@ class Worker:
 
     def _run(self) -> None:
         while not self._stopped.is_set():
+            self._tried_s = time.monotonic()
             try:
                 self._play_once()
             except (InputError, ModelError) as error:
@@ -69,7 +72,8 @@ class Worker:
             self._finish(StateChanged(State.FAILED, error))
             return
         self._report(StateChanged(State.RECONNECTING, error))
-        self._stopped.wait(retry_s)
+        # From the start of the attempt, so that one that took seconds to time out is followed at once.
+        self._stopped.wait(self._tried_s + retry_s - time.monotonic())
         self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     def _finish(self, state: StateChanged) -> None:
