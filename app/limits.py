@@ -1,4 +1,4 @@
-"""Every limit on input. docs/api.md states them."""
+"""Every limit on input. The docs state them."""
 
 MIB = 2**20
 
