@@ -10,6 +10,7 @@ import numpy as np
 from app.results import Detection, FrameResult, Searched, ZoneState
 from app.site.events import EventType, Incident
 from app.site.evidence import evidence
+from app.site.gear import GearCheck
 from app.site.geometry import Outline, Size, foot_of
 from app.site.lines import LineRule
 from app.site.people import Moment, People
@@ -21,6 +22,7 @@ from app.site.zones import ZoneRule
 from app.streams.messages import Notice
 from app.streams.spec import StreamSpec
 from detector.arrays import Doubles
+from detector.gear import load_gear_network
 
 # A doubtful person's head is blurred too.
 _BLUR_SCORE = 0.1
@@ -87,6 +89,7 @@ class Watch:
         self._spec = spec
         self._site = site
         self._focus = focus
+        self._network = load_gear_network()
         self._tamper = TamperCheck()
         self._focused: list[Zone] = []
         self._lay_out((1, 1))
@@ -101,6 +104,7 @@ class Watch:
         incidents = self._tamper.update(picture.frame, result.detections, picture.time_s)
         result.detections = self._rules.unmasked(result.detections)
         moment = self._rules.follow(result.detections, picture.time_s)
+        self._gear.update(moment, picture.frame)
         incidents += self._rules.judge(moment)
         result.zones, result.impaired = self._rules.zone_states() or None, self._tamper.impairment
         for incident in incidents:
@@ -108,7 +112,7 @@ class Watch:
         return Raised(result.time, incidents, self._picture_of(incidents, searched, moment)) if incidents else None
 
     def _lay_out(self, size: Size) -> None:
-        self._rules, self._armed_second = Rules(self._spec, size), -1
+        self._rules, self._gear, self._armed_second = Rules(self._spec, size), GearCheck(self._network), -1
 
     def _arm(self, now: datetime) -> None:
         if (second := math.floor(now.timestamp())) != self._armed_second:

@@ -17,11 +17,22 @@ from detector.gear import MIN_HEIGHT, Header, Item, Thresholds, upper_body
 from detector.training.gear.examples import Examples, Patch, cut_patches
 from detector.training.gear.export import export
 from detector.training.gear.network import Network, train
+from detector.training.network.held_out import HeldOut
+from detector.training.sources import Photo, as_boxes
 
 logger = logging.getLogger(__name__)
 
 HELD_OUT_ONE_IN = 5
-ACCUSED_SHARE = 0.02  # of held-out wearers, at one look
+ACCUSED_SHARE = 0.01  # of held-out wearers, at one look
+
+
+def usable_wearers(folder: Path) -> list[Wearer]:
+    """Those with a label and enough pixels, less any in a photo that a measuring set beside `folder` also has."""
+    wearers = [each for each in read_wearers(folder) if each.labels and each.box[3] - each.box[1] >= MIN_HEIGHT]
+    measuring, photos = HeldOut(folder.parent), {each.photo for each in wearers}
+    copies = {path for path in photos if measuring.holds(Photo(path, as_boxes([]), as_boxes([])).read())}
+    logger.info("left out as copies: %s", ", ".join(sorted(path.name for path in copies)) or "none")
+    return [each for each in wearers if each.photo not in copies]
 
 
 def is_held_out(wearer: Wearer) -> bool:
@@ -50,13 +61,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Train the helmet and vest network.")
     parser.add_argument("set", type=Path, help="COCO labels: person, helmet, no-helmet, vest and no-vest")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=1700)
+    parser.add_argument("--steps", type=int, default=1100)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     torch.manual_seed(0)
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    wearers = [each for each in read_wearers(arguments.set) if each.labels and each.box[3] - each.box[1] >= MIN_HEIGHT]
+    wearers = usable_wearers(arguments.set)
     network = train(Examples(cut_patches([each for each in wearers if not is_held_out(each)]), 0), arguments.steps)
     export(network, calibrate(network, cut_patches(list(filter(is_held_out, wearers)))), arguments.out)
 

@@ -36,7 +36,8 @@ class Network(nn.Module):
 
 
 def train(examples: Examples, steps: int) -> Network:
-    network = Network().to(memory_format=torch.channels_last)
+    network = Network()
+    network.to(memory_format=torch.channels_last)
     tuned = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(tuned, weight_decay=0.05, fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, _PEAK_RATE, total_steps=steps, pct_start=0.08)

@@ -121,8 +121,8 @@ def test_a_mask_hides_people_from_every_rule():
         pytest.param(walk(600, 400, 600), ["out", "in"], id="there and back"),
         pytest.param(walk(400, 600, y=900), [], id="past its end"),
         pytest.param(walk(400, 600, y=810) + walk(600, 400, y=790), ["out"], id="round its end and back through"),
-        pytest.param(walk(400, 490) + (at(505) + at(495)) * 50 + walk(490, 400), [], id="swaying"),
-        pytest.param(walk(400, 490) + (at(505) + at(495)) * 50 + walk(490, 600), ["in"], id="swaying, then on"),
+        pytest.param(walk(400, 490) + (at(508) + at(492)) * 50 + walk(490, 400), [], id="swaying"),
+        pytest.param(walk(400, 490) + (at(508) + at(492)) * 50 + walk(490, 600), ["in"], id="swaying, then on"),
         pytest.param(walk(400, 470) + NOBODY * 15 + walk(540, 600), ["in"], id="hidden at the line"),
         pytest.param(walk(400, 480) + NOBODY * 8 + walk(530, 600, track=2), ["in"], id="a new track beyond it"),
         pytest.param(at(450) * 9 + at(800, track=2) * 9, [], id="someone else beyond it"),
@@ -136,7 +136,7 @@ def test_crossings(frames, expected):
 
 @given(st.lists(st.floats(440, 560), max_size=60), st.sampled_from([400, 600]))
 def test_any_wandering_nets_what_its_ends_say(xs, last):
-    crossings = kinds(run(at(400) * 3 + [{1: (x, 600)} for x in xs] + at(last), lines=[GATE]))
+    crossings = kinds(run(at(400) * 3 + [{1: (x, 600)} for x in xs] + at(last) * 3, lines=[GATE]))
     assert crossings == ["in", "out"] * (len(crossings) // 2) + ["in"] * (last > 500)
 
 
