@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
-from app.results import Detection, FrameResult, Searched, ZoneState
+from app.results import DEFAULT_MIN_SCORE, Detection, FrameResult, Searched, ZoneState
 from app.site.events import EventType, Incident
 from app.site.evidence import evidence
 from app.site.gear import GearCheck
@@ -24,8 +24,9 @@ from app.streams.spec import StreamSpec
 from detector.arrays import Doubles
 from detector.gear import load_gear_network
 
-# A doubtful person's head is blurred too.
+# A doubtful person's head is blurred too, unless the box is so large that a real person would not be in doubt.
 _BLUR_SCORE = 0.1
+_LARGEST_DOUBTFUL = 0.1  # of the picture
 
 
 @dataclass(frozen=True)
@@ -140,5 +141,7 @@ def _subjects(incidents: list[Incident], result: FrameResult, moment: Moment) ->
 def _boxes_of_people(searched: Searched, moment: Moment) -> Doubles:
     """Masked and doubtful people too, and the place where anyone has just been lost."""
     found = searched.found.detections.above(_BLUR_SCORE)
-    boxes = found.boxes_xyxy[found.labels != "vehicle"]
+    sides = (found.boxes_xyxy[:, 2:] - found.boxes_xyxy[:, :2]) / (searched.result.width, searched.result.height)
+    is_credible = (found.scores >= DEFAULT_MIN_SCORE) | (sides.prod(axis=1) <= _LARGEST_DOUBTFUL)
+    boxes = found.boxes_xyxy[is_credible & (found.labels != "vehicle")]
     return np.concatenate([boxes, np.reshape([person.detection.box for person in moment.gone], (-1, 4))])

@@ -101,7 +101,8 @@ def test_every_head_is_blurred_by_default_even_if_doubtful_or_masked(settings):
     mask = {"name": "street", "polygon": [[0.7, 0], [1, 0], [1, 1], [0.7, 1]], "ignore": True}
     spec = StreamSpec(name="a", source="a", zones=[{"name": "yard", "polygon": EVERYWHERE}, mask])
     people = [((30, 60, 80, 200), 0.9), ((130, 60, 180, 200), 0.2), ((240, 60, 290, 200), 0.9)]
-    (raised,) = observe(Watch(spec, lambda: settings, lambda _: None), people, 5)
+    phantom = (10, 20, 300, 220), 0.2
+    (raised,) = observe(Watch(spec, lambda: settings, lambda _: None), [*people, phantom], 5)
     picture = cv2.imdecode(np.frombuffer(raised.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
     assert [incident.track_id for incident in raised.incidents] == [30]
     for (x1, y1, x2, _), _ in people:
