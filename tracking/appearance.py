@@ -6,6 +6,7 @@ import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Mask, kernel
 from detector.frame import Frame
+from detector.sampling import column_taps, sample_row
 from tracking.belief import COLOUR_COUNT, PATCH_SHAPE, Belief
 
 OCTAVES = 4
@@ -94,29 +95,32 @@ def _sample_luma(luma: tuple[Bytes, ...], mean: Doubles, log_aspect: float, out:
 
 @kernel
 def _sample(plane: Bytes, x: float, y: float, step_x: float, step_y: float, out: Floats) -> None:
-    """Bilinear samples on a grid centred at (x, y); the plane's edge extends outwards."""
-    height, width = plane.shape
-    for row in range(out.shape[0]):
-        down = min(max(y - 0.5 + (row - (out.shape[0] - 1) / 2) * step_y, 0.0), height - 1)
-        upper, lower, v = np.uint64(down), np.uint64(min(int(down) + 1, height - 1)), down - int(down)
-        for column in range(out.shape[1]):
-            across = min(max(x - 0.5 + (column - (out.shape[1] - 1) / 2) * step_x, 0.0), width - 1)
-            left, right, u = np.uint64(across), np.uint64(min(int(across) + 1, width - 1)), across - int(across)
-            above = (1 - u) * plane[upper, left] + u * plane[upper, right]
-            out[row, column] = (1 - v) * above + v * ((1 - u) * plane[lower, left] + u * plane[lower, right])
+    """Bilinear samples on a grid centred at (x, y)."""
+    rows, columns = out.shape
+    taps, weights = column_taps(x - columns / 2 * step_x, step_x, columns, plane.shape[1])
+    line = np.empty(int(columns * step_x) + 4, np.float32)
+    for row in range(rows):
+        sample_row(plane, y + (row - (rows - 1) / 2) * step_y, taps, weights, line, out[row])
 
 
 @kernel
 def _compare(region: Floats, patch: Floats, costs: Floats) -> None:
-    """The variance of the difference at each shift, which a change of brightness leaves alone."""
+    """The variance of the difference at each shift, which a change of brightness leaves alone.
+
+    With the patch's rows spaced as the region's, each shift is one flat loop, which the compiler vectorises.
+    """
+    width = region.shape[1]
+    spaced, mask = np.zeros((len(patch), width), np.float32), np.zeros((len(patch), width), np.float32)
+    spaced[:, : PATCH_SHAPE[1]], mask[:, : PATCH_SHAPE[1]] = patch, 1
+    wanted, counts, flat = spaced.ravel(), mask.ravel(), region.ravel()
     for down in range(costs.shape[0]):
         for across in range(costs.shape[1]):
             total = squares = np.float32(0)
-            for row in range(PATCH_SHAPE[0]):
-                for column in range(PATCH_SHAPE[1]):
-                    difference = region[np.uint64(down + row), np.uint64(across + column)] - patch[row, column]
-                    total += difference
-                    squares += difference * difference
+            start = np.uint64(down * width + across)
+            for i in range(len(wanted) - width + PATCH_SHAPE[1]):
+                difference = (flat[start + np.uint64(i)] - wanted[i]) * counts[i]
+                total += difference
+                squares += difference * difference
             costs[down, across] = squares / patch.size - (total / patch.size) ** 2
 
 

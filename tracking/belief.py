@@ -47,20 +47,20 @@ _LOOK_GAIN = 0.5
 _SIGHTING_BONUS = 0.3
 _LIVELY_BONUS = 0.4
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
-_MISS = -5.0
-_BIRTH_COST = 0.2
-_LEAST_BIRTH = 0.09
-_DEATH = -2.6
+_MISS = -5.5
+_BIRTH_COST = 0.1
+_LEAST_BIRTH = 0.05
+_DEATH = -3.2
 # A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
-WEAK = -0.9
-CREDIBLE = 0.2
+WEAK = -1.4
+CREDIBLE = -0.3
 _WEAK_LIFE_S = 1.0
 # Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
 _DOUBLE_IOU = 0.6
 _PART_COVER = 0.8
 _PART_WIDTH = 0.5
 # unless they pass each other at this many sizes a second.
-_PASSING = 0.3
+_PASSING = 0.2
 _WHOLE_ALLOWANCE = 0.7  # the whole wins over its part even with this much less evidence
 
 

@@ -19,12 +19,12 @@ from tracking.priors import Priors
 _MAX_BETA = 0.6
 # A coarse look over the whole frame, this often, finds the close-ups and odd poses that a cascade rejects.
 _SURVEY = 0.25
-_SURVEY_S = 0.5
+_SURVEY_S = 0.7
 
 # How long a mode may go without a second look.
 _STILL_S = 1.0
 _SETTLED_S = 0.4
-_WEAK_S = 0.3
+_WEAK_S = 0.45
 _SETTLED_AFTER = 3  # sightings
 _POOR_FIT = 0.4
 _STILL_FIT = 0.05

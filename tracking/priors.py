@@ -45,7 +45,7 @@ class Priors:
     def __init__(self, lattice: Lattice, profile: Profile) -> None:
         self._lattice, self._profile = lattice, profile
         self.motion, self.ground = Motion(lattice.min_size), Ground(lattice.width, lattice.height)
-        self._examined_s = np.full(lattice.count if profile.looks_again else 0, -_STILL_REST_S)
+        self._rested_s = np.zeros(lattice.count if profile.looks_again else 0)  # when each window's rest ends
         self._swept_s = self._step_s = 0.0
         self._focus: Bytes = np.zeros((_FOCUS_GRID, _FOCUS_GRID), np.uint8)
 
@@ -77,7 +77,7 @@ class Priors:
             return np.empty(0, np.int64)
         windows = retained.windows
         moving = np.minimum(self.motion.share(windows) / (2 * _MOVING), 1)
-        waited_s = now_s - self._examined_s[self._lattice.numbers(windows)]
+        waited_s = now_s + _STILL_REST_S - self._rested_s[self._lattice.numbers(windows)]
         rested = waited_s / np.where(moving > 0.5, _MOVING_REST_S, _STILL_REST_S)
         iou, cover = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
         urgency = retained.scores + _MOTION_BONUS * moving + _GROUND_BONUS * self.ground.fit(windows)
@@ -93,7 +93,7 @@ class Priors:
 
     def mark_examined(self, windows: Floats, now_s: float) -> None:
         if self._profile.looks_again:
-            self._lattice.fill_around(windows, _REACH, self._examined_s, now_s)
+            self._lattice.fill_around(windows, _REACH, self._rested_s, now_s + _STILL_REST_S)
 
     def _in_focus(self, windows: Floats) -> Mask:
         return _feet_inside(self._focus, windows, self._lattice.width, self._lattice.height)

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from detector.arrays import Bytes, Floats, Ints, kernel
+from detector.arrays import Bytes, kernel
 from detector.frame import Frame
+from detector.sampling import column_taps, sample_row
 
 GREY = 114  # beyond the frame
 
@@ -43,16 +44,16 @@ def _draw(
 ) -> None:
     """Chroma is sampled once for each square of four pixels."""
     pairs = (count + 1) // 2
-    luma_taps, luma_weights = _taps(left, step, count, y.shape[1])
-    chroma_taps, chroma_weights = _taps(left / 2, step, pairs, u.shape[1])
+    luma_taps, luma_weights = column_taps(left, step, count, y.shape[1])
+    chroma_taps, chroma_weights = column_taps(left / 2, step, pairs, u.shape[1])
     line = np.empty(int(count * step) + 6, np.float32)
     luma, chroma = np.empty(count, np.float32), np.empty((2, pairs), np.float32)
     tints = np.empty((3, 2 * pairs), np.float32)
     red, green, blue, cb, cr = tints[0], tints[1], tints[2], chroma[0], chroma[1]
     for row in range(first_row, last_row):
         if (row - first_row) % 2 == 0:
-            _sample_row(u, (top + (row + 1) * step) / 2, chroma_taps, chroma_weights, line, cb)
-            _sample_row(v, (top + (row + 1) * step) / 2, chroma_taps, chroma_weights, line, cr)
+            sample_row(u, (top + (row + 1) * step) / 2, chroma_taps, chroma_weights, line, cb)
+            sample_row(v, (top + (row + 1) * step) / 2, chroma_taps, chroma_weights, line, cr)
             # Limited-range BT.601, with the offsets of Y, U and V and a half for rounding folded in.
             for x in range(pairs):
                 red[2 * x] = red[2 * x + 1] = np.float32(1.596) * cr[x] - np.float32(222.4)
@@ -62,7 +63,7 @@ def _draw(
                 )
             for x in range(pairs):
                 blue[2 * x] = blue[2 * x + 1] = np.float32(2.017) * cb[x] - np.float32(276.3)
-        _sample_row(y, top + (row + 0.5) * step, luma_taps, luma_weights, line, luma)
+        sample_row(y, top + (row + 0.5) * step, luma_taps, luma_weights, line, luma)
         out = strip[row].reshape(-1)[3 * start :]
         for x in range(count):
             grey = np.float32(1.164) * luma[x]
@@ -71,29 +72,6 @@ def _draw(
                 _byte(grey + green[x]),
                 _byte(grey + blue[x]),
             )
-
-
-@kernel
-def _taps(left: float, step: float, count: int, length: int) -> tuple[Ints, Floats]:
-    """For each sample, the plane's column before it, and its distance from that."""
-    places = np.minimum(np.maximum(left - 0.5 + (np.arange(count) + 0.5) * step, 0.0), length - 1)
-    taps = places.astype(np.int64)
-    return taps, (places - taps).astype(np.float32)
-
-
-@kernel
-def _sample_row(plane: Bytes, place: float, taps: Ints, weights: Floats, line: Floats, out: Floats) -> None:
-    """Blend the two rows around `place` into `line`, then blend along that."""
-    down = min(max(place - 0.5, 0.0), len(plane) - 1)
-    first, weight = taps[0], np.float32(down - int(down))
-    upper, lower = plane[int(down), first:], plane[min(int(down) + 1, len(plane) - 1), first:]
-    length = min(taps[-1] - first + 2, len(upper), len(line) - 1)
-    for x in range(length):
-        line[x] = np.float32(upper[x]) + weight * (np.float32(lower[x]) - np.float32(upper[x]))
-    line[length] = line[length - 1]
-    for x in range(len(out)):
-        tap = np.uint64(taps[x] - first)
-        out[x] = line[tap] + weights[x] * (line[tap + np.uint64(1)] - line[tap])
 
 
 @kernel

@@ -34,7 +34,7 @@ PROFILE = Profile(
     level_step=2,
     support=(0.08, 0.12, 0.15),
     schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
-    budget_share=0.018,
+    budget_share=0.014,
     bandwidth=(0.02, 0.025, 0.03),
     max_iou=0.55,
     max_cover=1.0,
@@ -42,18 +42,18 @@ PROFILE = Profile(
     urgent=2.0,
 )
 FRAMING = Framing(
-    size=76,
-    smallest=56,
-    largest=140,
-    most_zoom=1.1,
+    size=86,
+    smallest=50,
+    largest=150,
+    most_zoom=0.9,
     reach_x=0.55,
     reach_y=0.66,
     core_x=0.36,
     core_y=0.56,
-    pixels_per_window=75,
+    pixels_per_window=95,
     survey_pixels=120_000,
 )
-CALIBRATION = (3.0, 0.4)
+CALIBRATION = (3.0, 0.44)
 CASCADE = Recipe(
     Template(rows=16, columns=12, object_cells=12, per_octave=1),
     PROFILE,
