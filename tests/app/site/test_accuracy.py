@@ -14,6 +14,6 @@ def test_line_counts_on_pets_stay_near_the_labelled_tracks():
     ratios = [
         (counts[name, "in"] + counts[name, "out"]) / (truth[name, "in"] + truth[name, "out"]) for name in site.LINES
     ]
-    assert sum(abs(ratio - 1) <= 0.1 for ratio in ratios) >= 6, ratios
+    assert sum(0.9 <= ratio <= 1.1 for ratio in ratios) >= 6, ratios
     assert sum(abs(counts[key] - truth[key]) for key in truth) <= 0.1 * truth.total()
     assert counts["camera_tampered", None] == 0
