@@ -44,16 +44,17 @@ _MOTION_NOISE = (0.3, 0.16, 0.1)
 _FOLLOWED_NOISE = 0.45
 # Successive looks at one object are far from independent, so evidence is averaged rather than summed.
 _LOOK_GAIN = 0.5
-_SIGHTING_BONUS = 0.3
-_LIVELY_BONUS = 0.4
+# A thing that has never moved is clutter more often than a person, and a false one would be reported for ever.
+_STILL_COST = 0.3
+_LIVELY_BONUS = 0.45
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
-_MISS = -5.5
-_BIRTH_COST = 0.1
+_MISS = -6.0
+_BIRTH_COST = 0.55
 _LEAST_BIRTH = 0.05
-_DEATH = -3.2
+_DEATH = -3.7
 # A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
-WEAK = -1.4
-CREDIBLE = -0.3
+WEAK = -1.9
+CREDIBLE = -0.8
 _WEAK_LIFE_S = 1.0
 # Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
 _DOUBLE_IOU = 0.6
@@ -118,13 +119,13 @@ def _update(
     log_odds, explained = np.log(scores / (1 - scores)), np.zeros(len(scores), np.bool_)
     for i, mode in enumerate(belief):
         j = partners[i]
-        if j >= 0 and missed[i] < 0 and log_odds[j] + _SIGHTING_BONUS < mode.evidence - _GLIMPSE:
+        if j >= 0 and missed[i] < 0 and log_odds[j] - _STILL_COST < mode.evidence - _GLIMPSE:
             explained[j] = True
         elif j >= 0:
             # A doubtful measurement is also a vague one.
             _multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
-            bonus = _SIGHTING_BONUS + _LIVELY_BONUS * mode.liveliness
+            bonus = _LIVELY_BONUS * mode.liveliness - _STILL_COST
             mode.evidence += _LOOK_GAIN * (log_odds[j] + bonus - mode.evidence)
             mode.peak = max(mode.peak, mode.evidence)
             mode.sightings += 1

@@ -28,6 +28,10 @@ _WEAK_S = 0.45
 _SETTLED_AFTER = 3  # sightings
 _POOR_FIT = 0.4
 _STILL_FIT = 0.05
+
+# Scores above which a mode explains the windows on it, and hides what is behind it.
+_KNOWN = 0.2
+_SOLID = 0.38
 _LIVELY_S = 20.0  # how long a mode that has moved keeps the credit
 
 
@@ -84,7 +88,7 @@ class BayesianFilter:
         def ranking(retained: Retained) -> tuple[Floats, Floats]:
             """One newcomer goes ahead of the known, so that a crowd cannot use up the budget for ever."""
             nonlocal lead
-            fresh = self.priors.newcomers(retained, predicted.boxes()[predicted.scores > 0.3], now_s)
+            fresh = self.priors.newcomers(retained, predicted.boxes()[predicted.scores > _KNOWN], now_s)
             windows, lead = retained.windows.take(fresh, axis=0), min(len(fresh), 1)
             windows = np.concatenate([windows[:lead], anchors, windows[lead:]])
             return windows, np.zeros(len(windows), np.float32)
@@ -134,7 +138,7 @@ def _in_clear(boxes: Doubles, scores: Doubles) -> Doubles:
     clear, cover = np.ones(len(boxes)), overlaps(boxes, boxes)[1]
     for i in range(len(boxes)):
         for j in range(len(boxes)):
-            if i != j and scores[j] > 0.5:
+            if i != j and scores[j] > _SOLID:
                 clear[i] = min(clear[i], max(1 - 2 * cover[i, j], 0.0))
     return clear
 

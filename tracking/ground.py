@@ -6,7 +6,7 @@ from detector.arrays import Doubles, Floats, kernel
 from detector.mixture import invert
 
 _MEMORY_S = 120.0
-_CONFIDENT = 0.6
+_CONFIDENT = 0.5
 _SCATTER = 0.15  # of log size, among people at one place
 _SLOPE_PRIOR = 0.003  # the weight, in seconds of one person, of the belief that size is the same everywhere
 

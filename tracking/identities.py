@@ -7,7 +7,7 @@ import numpy as np
 from detector.arrays import Doubles, Floats, Ints, kernel
 from detector.mixture import invert
 from detector.modes import Modes
-from tracking.belief import MODE, Belief
+from tracking.belief import CREDIBLE, MODE, Belief
 
 _GATE = 12.0  # squared Mahalanobis distance
 _COLOUR_UNIT = 14.0  # the root mean square difference between two views of one person
@@ -96,7 +96,7 @@ def _recognise(lost: Belief, posterior: Belief, colours: Floats, clear: Doubles,
             mode.colours[:], mode.seen_at[:] = colours[i], mode.mean[:2]
         elif mode.seen_s == now_s:
             mode.colours[:] += np.float32(0.25 * clear[i] ** 2) * (colours[i] - mode.colours)
-        if mode.sightings <= _KNOWN_AFTER and mode.evidence > -0.5:
+        if mode.sightings <= _KNOWN_AFTER and mode.evidence > CREDIBLE:
             for j, old in enumerate(lost):
                 gap, size = now_s - old.seen_s, np.exp(old.mean[2])
                 drift = (mode.mean[:2] - old.seen_at - 0.7 * gap * old.velocity) / size
