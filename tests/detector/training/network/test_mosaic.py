@@ -11,6 +11,7 @@ from detector.training.network.contract import GREY, STRIDE
 from detector.training.network.corpus import Source
 from detector.training.network.degrade import degrade
 from detector.training.network.mosaic import HEIGHT, WIDTH, Mosaics, partition
+from detector.training.network.plant import add_plant
 from detector.training.network.views import View, map_boxes
 from detector.training.sources import Photo, as_boxes
 
@@ -95,3 +96,10 @@ def test_degrading_keeps_a_picture_recognisable() -> None:
     likeness = [np.corrcoef(degrade(pixels.copy(), random).ravel(), pixels.ravel())[0, 1] for _ in range(60)]
     assert np.median(likeness) > 0.95
     assert min(likeness) < 0.95
+
+
+def test_plant_adds_colour_to_a_grey_crop() -> None:
+    for seed in range(20):
+        pixels = np.tile(np.arange(60, 188, dtype=np.uint8)[:, None, None], (1, 96, 3))
+        add_plant(pixels, Random(seed))
+        assert np.ptp(pixels, axis=2).max() > 60
