@@ -36,6 +36,7 @@ from app.streams.models import CompileWatch, ready_models
 from app.streams.turns import Turns
 from app.streams.worker import Worker
 from detector.catalog import DEFAULT_MODEL
+from detector.gear import load_gear_network
 
 logger = logging.getLogger("app.streams.host")
 
@@ -58,6 +59,7 @@ class Host:
     def serve(self) -> None:
         threading.Thread(target=self._keep_beating, daemon=True).start()
         ready_models([DEFAULT_MODEL])
+        load_gear_network()  # or streams that start together would each load a copy
         self._ready = True
         self._beat()
         for command in self._channel.commands():
