@@ -74,9 +74,9 @@ class Detector:
         proposal: Proposal | None = None,
         draws: int | None = None,
         ranking: Ranking | None = None,
-        survey: float = 1.0,
+        effort: Effort | None = None,
     ) -> Measurement:
-        """Algorithm 1. A filter has its own first `proposal`, `ranking` and `survey`, and `draws` fewer particles."""
+        """Algorithm 1. A filter has its own first `proposal`, `ranking` and `effort`, and `draws` fewer particles."""
         profile, lattice = self.classifier.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
         budget = self.budget(lattice)
@@ -86,6 +86,6 @@ class Detector:
             proposal = proposal or Uniform(lattice, profile)
             retained = search_particles(scan, profile, lattice, proposal, draws or budget, rng)
         windows, scores = ranking(retained) if ranking else best_first(retained, profile.urgent)
-        resolution = scan.resolve(windows, scores, Effort(budget, survey))
+        resolution = scan.resolve(windows, scores, effort or Effort(budget))
         modes = find_modes(resolution, profile)
         return Measurement(modes, windows, resolution.examined, retained.scored, retained.stages)

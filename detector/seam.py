@@ -67,6 +67,7 @@ class Effort(NamedTuple):
 
     budget: int  # the frame's, in windows
     survey: float = 1.0  # from 0 to 1: how closely to look over the whole frame, beside the windows asked about
+    mirrored: bool = False  # looks that differ make different mistakes, which a filter averages away
 
 
 class Resolution(NamedTuple):

@@ -39,9 +39,9 @@ Belief = NDArray[Any]
 """An array of MODE. Kernels read its fields as attributes."""
 
 # Standard deviations after one second: x and y in sizes, then log size.
-_MOTION_NOISE = (0.3, 0.16, 0.1)
+_MOTION_NOISE = (0.35, 0.16, 0.14)
 # The share of them that is left when the mode's patch was followed into this frame.
-_FOLLOWED_NOISE = 0.45
+_FOLLOWED_NOISE = 0.6
 # Successive looks at one object are far from independent, so evidence is averaged rather than summed.
 _LOOK_GAIN = 0.5
 # A thing that has never moved is clutter more often than a person, and a false one would be reported for ever.
@@ -49,15 +49,16 @@ _STILL_COST = 0.3
 _LIVELY_BONUS = 0.45
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
 _MISS = -6.0
+_HIDDEN_GAIN = 0.3  # of a miss, for a mode that is behind another
 _BIRTH_COST = 0.55
 _LEAST_BIRTH = 0.05
 _DEATH = -3.7
 # A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
-WEAK = -1.9
-CREDIBLE = -0.8
+WEAK = -1.7
+CREDIBLE = -0.6
 _WEAK_LIFE_S = 1.0
 # Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
-_DOUBLE_IOU = 0.6
+_DOUBLE_IOU = 0.65
 _PART_COVER = 0.8
 _PART_WIDTH = 0.5
 # unless they pass each other at this many sizes a second.
@@ -132,7 +133,7 @@ def _update(
             mode.seen_s = mode.checked_s = now_s
             explained[j] = True
         elif missed[i] >= 0:
-            gain = _LOOK_GAIN * (0.3 + 0.7 * missed[i])
+            gain = _LOOK_GAIN * (_HIDDEN_GAIN + (1 - _HIDDEN_GAIN) * missed[i])
             mode.evidence += gain * (_MISS - mode.evidence)
             mode.checked_s = now_s
         is_stale = mode.peak < CREDIBLE and now_s - mode.seen_s > _WEAK_LIFE_S and mode.evidence < WEAK

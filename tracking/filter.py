@@ -10,6 +10,7 @@ from detector.boxes import overlaps
 from detector.frame import Frame
 from detector.measure import Detector, Measurement, best_first
 from detector.modes import Modes
+from detector.seam import Effort
 from detector.search.proposals import Blend, Kernels, Points, Proposal
 from detector.search.retained import Retained
 from tracking import appearance, identities
@@ -19,7 +20,7 @@ from tracking.priors import Priors
 _MAX_BETA = 0.6
 # A coarse look over the whole frame, this often, finds the close-ups and odd poses that a cascade rejects.
 _SURVEY = 0.25
-_SURVEY_S = 0.7
+_SURVEY_S = 0.5
 
 # How long a mode may go without a second look.
 _STILL_S = 1.0
@@ -94,7 +95,8 @@ class BayesianFilter:
             return windows, np.zeros(len(windows), np.float32)
 
         survey = _SURVEY if now_s // _SURVEY_S > (now_s - elapsed_s) // _SURVEY_S else 0.0
-        measurement = self._detector.measure(frame, rng, proposal, budget, ranking, survey)
+        effort = Effort(self._full_budget, survey, mirrored=rng.random() < 0.5)
+        measurement = self._detector.measure(frame, rng, proposal, budget, ranking, effort)
         looked_for[:] = False
         looked_for[owners[measurement.examined[lead : lead + len(owners)]]] = True
         return measurement, looked_for

@@ -16,11 +16,11 @@ from tracking.ground import Ground
 from tracking.motion import Motion
 
 # Sweeps advance at most this often: a window's height of features is wasted on each band, however thin.
-_STEP_S = 0.14
+_STEP_S = 0.19
 # Seconds for a band to sweep the frame from top to bottom.
 _EVERYWHERE_S = 1.6
 _LIKELY_S = 0.8  # windows of the expected size, and in a zone of interest
-_MOVING_S = 0.4  # moving windows, when all move; when few do, they are searched at once
+_MOVING_S = 0.5  # moving windows, when all move; when few do, they are searched at once
 _MOVING = 0.12  # the changed share of a window that counts as motion
 
 # Bonuses to a retained window's raw score.
@@ -30,7 +30,6 @@ _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
 _MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
 _PATIENCE = 1.5
-_PART_PENALTY = 1.0
 _PRIOR_ALLOWANCE = 1.2  # what a window must gain from them, on top of an urgent score
 _MOST_NEWCOMERS_PER_S = 40
 _KNOWN_IOU = 0.3  # a window that overlaps a mode this much is that mode
@@ -79,10 +78,9 @@ class Priors:
         moving = np.minimum(self.motion.share(windows) / (2 * _MOVING), 1)
         waited_s = now_s + _STILL_REST_S - self._rested_s[self._lattice.numbers(windows)]
         rested = waited_s / np.where(moving > 0.5, _MOVING_REST_S, _STILL_REST_S)
-        iou, cover = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
+        iou, _ = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
         urgency = retained.scores + _MOTION_BONUS * moving + _GROUND_BONUS * self.ground.fit(windows)
         urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
-        urgency -= _PART_PENALTY * cover.max(axis=1, initial=0)
         urgency[iou.max(axis=1, initial=0) > _KNOWN_IOU] = -np.inf
         if urgency.max() == -np.inf:
             return np.empty(0, np.int64)

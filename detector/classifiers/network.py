@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -12,6 +13,7 @@ from detector.classifiers.sightings import CELL, objects_among, sightings_in
 from detector.frame import Frame
 
 _ALIGN = 16  # a strip's sides are multiples of this
+_MIRRORED_CHANNELS = np.array([0, 3, 2, 1, 4])
 _MAX_STRIP_PIXELS = 400_000  # bounds the network's memory
 
 Strip = list[tuple[float, float, float, float, float]]
@@ -38,17 +40,18 @@ class Network:
         if cells.shape != (1, 4, 4, 5) or cells.dtype != np.float32:
             raise ValueError(f"its network gives {cells.dtype} {cells.shape}, not float32 (1, 4, 4, 5)")
 
-    def look(self, frame: Frame, crops: Doubles) -> tuple[Doubles, Doubles]:
+    def look(self, frame: Frame, crops: Doubles, *, mirrored: bool) -> tuple[Doubles, Doubles]:
         """The boxes (n, 4) and scores of the objects in `crops`."""
-        sightings = [self._run(frame, height, strip) for height, strip in _strips(crops)]
+        sightings = [self._run(frame, height, strip, mirrored) for height, strip in _strips(crops)]
         return objects_among(np.concatenate([np.empty((0, 6)), *sightings]), crops)
 
-    def _run(self, frame: Frame, height: int, strip: Strip) -> Doubles:
+    def _run(self, frame: Frame, height: int, strip: Strip, mirrored: bool) -> Doubles:
         pixels = np.full((1, height, _round_up(strip[-1][1], _ALIGN), 3), GREY, np.uint8)
         for start, stop, left, top, zoom in strip:
             render(frame, left, top, zoom, pixels[0], int(start), int(stop))
-        cells = self._session.run(None, {"pixels": pixels})[0]
-        return sightings_in(cells[0], np.array(strip, float), frame.width, frame.height)
+        cells = self._session.run(None, {"pixels": cv2.flip(pixels[0], 1)[None] if mirrored else pixels})[0][0]
+        cells = cells[:, ::-1].take(_MIRRORED_CHANNELS, axis=2) if mirrored else cells
+        return sightings_in(cells, np.array(strip, float), frame.width, frame.height)
 
 
 def _strips(crops: Doubles) -> list[tuple[int, Strip]]:

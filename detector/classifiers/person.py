@@ -54,5 +54,5 @@ class _Scan:
         # With its halvings, a survey takes at most five sixths of the budget.
         survey = survey_crops(frame, effort.survey * min(framing.survey_pixels, 0.625 * pixels))
         crops, shown = plan_crops(windows, survey, framing, frame.width, frame.height, pixels)
-        boxes, raw = model.network.look(frame, crops)
+        boxes, raw = model.network.look(frame, crops, mirrored=effort.mirrored)
         return Resolution(boxes, sigmoid(model.slope * np.log(raw / model.midpoint)), shown)

@@ -42,14 +42,14 @@ PROFILE = Profile(
     urgent=2.0,
 )
 FRAMING = Framing(
-    size=86,
-    smallest=50,
+    size=74,
+    smallest=48,
     largest=150,
-    most_zoom=0.9,
+    most_zoom=0.85,
     reach_x=0.55,
-    reach_y=0.66,
+    reach_y=0.72,
     core_x=0.36,
-    core_y=0.56,
+    core_y=0.6,
     pixels_per_window=95,
     survey_pixels=120_000,
 )

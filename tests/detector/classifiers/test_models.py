@@ -68,6 +68,12 @@ def test_a_small_motionless_person_is_reported_through_a_change_of_light():
     assert len({track_id for each in found for track_id in each.track_ids}) == 1
 
 
+def test_a_mirrored_look_gives_the_box_the_right_way_round():
+    network, crop = load_model("person").network, np.array([[0.0, 0, 192, 160, 0.75]])
+    plain, mirrored = (network.look(Frame(scene()), crop, mirrored=each)[0][0] for each in (False, True))
+    np.testing.assert_allclose(mirrored, plain, atol=4)
+
+
 def test_the_same_frames_and_seed_give_the_same_boxes():
     def boxes():
         pipeline = Pipeline([load_model("person"), load_model("fpdw")], SearchOptions(seed=3), Mode.VIDEO)
