@@ -35,6 +35,10 @@ class Frame:
             self._derived[key] = compute()
         return cast(T, self._derived[key])
 
+    def shed_features(self) -> None:
+        """Keep only the pixels, for a frame that outlives its search: features are several times larger."""
+        self._derived = {key: value for key, value in self._derived.items() if key in ("rgb", "planes")}
+
     @property
     def rgb(self) -> Bytes:
         return self.shared("rgb", lambda: _to_rgb(self.planes))
@@ -46,7 +50,8 @@ class Frame:
     def plane(self, index: int, octave: int) -> Bytes:
         """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
         if octave == min(index, 1):
-            return self.shared(("plane", index), lambda: np.ascontiguousarray(self.planes[index]))
+            # Kernels are compiled for contiguous, writable arrays: any other kind would compile them again.
+            return self.shared(("plane", index), lambda: np.require(self.planes[index], requirements="CW"))
         return self.shared(("plane", index, octave), lambda: _halve(self.plane(index, octave - 1)))
 
 

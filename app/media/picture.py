@@ -11,12 +11,6 @@ from detector.arrays import Bytes
 from detector.frame import Frame, Planes
 
 
-class _LightFrame(Frame):
-    def shed_features(self) -> None:
-        """Keep only the pixels. Features are several times larger, and refer back to their frame, so they linger."""
-        self._derived = {key: value for key, value in self._derived.items() if key in ("rgb", "planes")}
-
-
 @dataclass
 class Picture:
     """`pixels` runs on first use, so that a picture that is never searched costs only its decoding."""
@@ -26,8 +20,8 @@ class Picture:
     time_s: float = 0.0
 
     @cached_property
-    def frame(self) -> _LightFrame:
-        return _LightFrame(self.pixels())
+    def frame(self) -> Frame:
+        return Frame(self.pixels())
 
 
 def shrunk(frame: Frame, max_width: int) -> Frame:

@@ -11,12 +11,12 @@ CELL = 8  # input pixels to an output cell
 # Columns of a sighting, after its box.
 _SCORE, _TRUST = 4, 5
 
-_LEAST_LOGIT = -1.7
-_LEAST_SCORE = 0.1
+_LEAST_LOGIT = -1.9
+_LEAST_SCORE = 0.07
 _SEAM = 1.0  # a box this near a crop's edge, in its pixels, was cut there
 _CUT_SCORE = 0.7  # of a box that may be only part of someone: enough for a filter to look again
-_SUITABLE_PX = np.log([18.0, 44.0, 125.0, 210.0])  # trust rises between the first two sizes, and falls between the last
-_SAME_IOU, _AGREEING_IOU = 0.55, 0.6
+_SUITABLE_PX = np.log([18.0, 44.0, 145.0, 235.0])  # trust rises between the first two sizes, and falls between the last
+_SAME_IOU, _AGREEING_IOU = 0.48, 0.6
 _FULL_SUPPORT = 2.5  # agreeing cells in each look
 
 
