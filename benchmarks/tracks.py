@@ -54,22 +54,25 @@ def idf1(run: Run, min_score: float) -> float:
     return float(motmetrics.metrics.create().compute(accumulator, metrics=["idf1"])["idf1"].iloc[0])
 
 
-def newcomer_delays(run: Run) -> list[float]:
-    """For each labelled person, seconds from first being in full view to being reported; infinite if never.
+def newcomer_delays(run: Run, min_score: float = 0.5) -> list[float]:
+    """For each labelled person, their seconds in full view before they are reported; infinite if they never are.
 
     Full view: 48 px or taller, clear of the frame's edges, and under a tenth covered by any other labelled box.
+    People with half a second of it or less are left out.
     """
-    fps, since, delays = labels_of(run.name)["info"]["fps"], {}, {}
+    labels, in_view_s, delays = labels_of(run.name), defaultdict(float), {}
+    size = labels["images"][0]["width"], labels["images"][0]["height"]
     for line, truth in zip(run.lines, labelled_tracks(run.name), strict=True):
         boxes = _boxes(truth.values())
-        is_found = _iou(truth, _reported(line, 0.5)).max(axis=1, initial=0) >= 0.5
+        found = _boxes(each["box"] for each in line["detections"] if each["score"] >= min_score)
+        is_found = upright_iou(boxes, found).max(axis=1, initial=0) >= 0.5
         is_clear = (overlaps(boxes, boxes)[1] > 0.1).sum(axis=1) == 1
-        is_inside = (boxes[:, :2] > 0).all(axis=1) & (boxes[:, 2:] < (line["width"], line["height"])).all(axis=1)
+        is_inside = (boxes[:, :2] > 0).all(axis=1) & (boxes[:, 2:] < size).all(axis=1)
+        for person in itertools.compress(truth, is_found):
+            delays.setdefault(person, in_view_s[person])
         for person in itertools.compress(truth, is_clear & is_inside & (boxes[:, 3] - boxes[:, 1] >= 48)):
-            since.setdefault(person, line["frame"])
-        for person in since.keys() & set(itertools.compress(truth, is_found)):
-            delays.setdefault(person, (line["frame"] - since[person]) / fps)
-    return [delays.get(person, np.inf) for person in since]
+            in_view_s[person] += 1 / labels["info"]["fps"]
+    return [delays.get(person, np.inf) for person, seconds in in_view_s.items() if seconds > 0.51]
 
 
 def labelled_tracks(name: str) -> list[Tracked]:

@@ -19,8 +19,8 @@ from detector.search.sliding import search_sliding
 
 _VIDEO_MIN_HEIGHT = 48
 # In a still: this height at this longer side, growing more slowly than the side does.
-_STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 32, 640, 0.6
-_LEAST_DEFAULT_BUDGET = 400
+_STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 48, 640, 0.25
+_LEAST_VIDEO_BUDGET = 400
 
 Ranking = Callable[[Retained], tuple[Floats, Floats]]
 """Chooses the windows to resolve, most urgent first, with their raw scores."""
@@ -64,7 +64,9 @@ class Detector:
     def budget(self, lattice: Lattice) -> int:
         if self.options.search == "sliding":
             return lattice.count
-        usual = max(int(lattice.count * self.classifier.profile.budget_share), _LEAST_DEFAULT_BUDGET)
+        profile = self.classifier.profile
+        least = _LEAST_VIDEO_BUDGET if self.is_video else profile.least_still_budget
+        usual = max(int(lattice.count * profile.budget_share), least)
         return self.options.budget or min(usual, MAX_BUDGET)
 
     def measure(

@@ -37,6 +37,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     support: Spread = Field(description="Σ_1: the region of support")
     schedule: Schedule
     budget_share: Fraction = Field(description="the default budget, as a share of the lattice")
+    least_still_budget: int = Field(default=400, ge=1, le=100_000, description="and the least that it is for a photo")
     bandwidth: Spread = Field(description="Σ of the kernels whose modes are the detections")
     max_iou: Fraction = Field(description="modes that overlap more than this are one object")
     max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")

@@ -51,12 +51,12 @@ _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for
 _MISS = -6.0
 _HIDDEN_GAIN = 0.3  # of a miss, for a mode that is behind another
 _BIRTH_COST = 0.55
-_LEAST_BIRTH = 0.05
+_LEAST_BIRTH = 0.08
 _DEATH = -3.7
 # A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
 WEAK = -1.7
 CREDIBLE = -0.6
-_WEAK_LIFE_S = 1.0
+_WEAK_LIFE_S = 0.8
 # Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
 _DOUBLE_IOU = 0.65
 _PART_COVER = 0.8

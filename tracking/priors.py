@@ -24,11 +24,12 @@ _MOVING_S = 0.5  # moving windows, when all move; when few do, they are searched
 _MOVING = 0.12  # the changed share of a window that counts as motion
 
 # Bonuses to a retained window's raw score.
-_MOTION_BONUS = 1.0
+_MOTION_BONUS = 2.5
 _GROUND_BONUS = 1.5
 _FOCUS_BONUS = 0.7
 _EXAMINED_PENALTY = 4.0
-_MOVING_REST_S, _STILL_REST_S = 0.5, 8.0  # how long that penalty takes to wear off
+_STILL_REST_S = 8.0  # how long that penalty takes to wear off
+_MOVING_REST_S = 0.5
 _PATIENCE = 1.5
 _PRIOR_ALLOWANCE = 1.2  # what a window must gain from them, on top of an urgent score
 _MOST_NEWCOMERS_PER_S = 40
@@ -45,7 +46,7 @@ class Priors:
         self._lattice, self._profile = lattice, profile
         self.motion, self.ground = Motion(lattice.min_size), Ground(lattice.width, lattice.height)
         self._rested_s = np.zeros(lattice.count if profile.looks_again else 0)  # when each window's rest ends
-        self._swept_s = self._step_s = 0.0
+        self._swept_s = self._step_s = self._motion_worth = 0.0
         self._focus: Bytes = np.zeros((_FOCUS_GRID, _FOCUS_GRID), np.uint8)
 
     def focus(self, polygons: Sequence[Doubles]) -> None:
@@ -67,6 +68,8 @@ class Priors:
         self.motion.update(frame)
         grid = Uniform(self._lattice, self._profile).draw(count, rng)
         moving = self.motion.share(grid) > _MOVING
+        # Motion tells the most when little moves.
+        self._motion_worth = 1 - 0.6 * min(2 * np.count_nonzero(moving) / max(len(grid), 1), 1)
         likely = (self.ground.fit(grid) > 0.3) | self._in_focus(grid)
         return _sweep(grid, moving, likely, self._lattice.height, now_s, self._step_s)
 
@@ -79,7 +82,8 @@ class Priors:
         waited_s = now_s + _STILL_REST_S - self._rested_s[self._lattice.numbers(windows)]
         rested = waited_s / np.where(moving > 0.5, _MOVING_REST_S, _STILL_REST_S)
         iou, _ = overlaps(to_boxes(windows, np.full(len(windows), np.log(self._profile.aspect))), known)
-        urgency = retained.scores + _MOTION_BONUS * moving + _GROUND_BONUS * self.ground.fit(windows)
+        urgency = retained.scores + _MOTION_BONUS * self._motion_worth * moving
+        urgency += _GROUND_BONUS * self.ground.fit(windows)
         urgency += _FOCUS_BONUS * self._in_focus(windows) - _EXAMINED_PENALTY * np.maximum(1 - rested, 0)
         urgency[iou.max(axis=1, initial=0) > _KNOWN_IOU] = -np.inf
         if urgency.max() == -np.inf:

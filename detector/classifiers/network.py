@@ -1,7 +1,6 @@
 """Runs a fully convolutional detector over planned crops, side by side in strips."""
 
 import math
-from collections import defaultdict
 
 import cv2
 import numpy as np
@@ -14,6 +13,7 @@ from detector.frame import Frame
 
 _ALIGN = 16  # a strip's sides are multiples of this
 _MIRRORED_CHANNELS = np.array([0, 3, 2, 1, 4])
+_RUN_PIXELS = 3500  # a crop grows by up to this many to join a strip
 _MAX_STRIP_PIXELS = 400_000  # bounds the network's memory
 
 Strip = list[tuple[float, float, float, float, float]]
@@ -55,18 +55,17 @@ class Network:
 
 
 def _strips(crops: Doubles) -> list[tuple[int, Strip]]:
-    """Crops of one height go side by side, since each run has a fixed cost. Rounding sizes up only adds context."""
-    by_height: dict[int, list[Strip]] = defaultdict(lambda: [[]])
-    for left, top, right, bottom, zoom in crops.tolist():
-        width, height = _round_up((right - left) * zoom, CELL), _round_up((bottom - top) * zoom, _ALIGN)
-        strips = by_height[height]
-        start = strips[-1][-1][1] if strips[-1] else 0
-        if start and (start + width) * height > _MAX_STRIP_PIXELS:
-            strips.append([])
-            start = 0
+    """Crops of much the same height go side by side, since each run has a fixed cost. Growing one only adds context."""
+    strips: list[tuple[int, Strip]] = []
+    for left, top, right, bottom, zoom in sorted(crops.tolist(), key=lambda crop: (crop[1] - crop[3]) * crop[4]):
+        width, needed = _round_up((right - left) * zoom, CELL), _round_up((bottom - top) * zoom, _ALIGN)
+        height, start = (strips[-1][0], strips[-1][1][-1][1]) if strips else (0, 0)
+        if not strips or (height - needed) * width > _RUN_PIXELS or (start + width) * height > _MAX_STRIP_PIXELS:
+            strips.append((needed, []))
+            height, start = needed, 0
         corner = (left + right - width / zoom) / 2, (top + bottom - height / zoom) / 2
-        strips[-1].append((start, start + width, *corner, zoom))
-    return [(height, strip) for height, strips in by_height.items() for strip in strips]
+        strips[-1][1].append((start, start + width, *corner, zoom))
+    return strips
 
 
 def _round_up(length: float, multiple: int) -> int:

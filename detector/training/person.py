@@ -35,6 +35,7 @@ PROFILE = Profile(
     support=(0.08, 0.12, 0.15),
     schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
     budget_share=0.014,
+    least_still_budget=1750,
     bandwidth=(0.02, 0.025, 0.03),
     max_iou=0.55,
     max_cover=1.0,
@@ -51,7 +52,7 @@ FRAMING = Framing(
     core_x=0.36,
     core_y=0.6,
     pixels_per_window=95,
-    survey_pixels=120_000,
+    survey_pixels=100_000,
 )
 CALIBRATION = (3.0, 0.44)
 CASCADE = Recipe(
