@@ -1,5 +1,6 @@
 """Runs mspw and the peers over labelled sets, on one thread, and has the referee score both."""
 
+import gc
 import json
 import runpy
 import subprocess
@@ -48,6 +49,7 @@ def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: 
     """The path of `mspw detect --min-score 0`, with decoding between frames as in real use."""
     cv2.setNumThreads(1)
     warm_up([classifier])
+    gc.freeze()  # or one frame would pay for a collection over the benchmark's own imports and results
     detector = Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
     files = list_media([media_of(name)])
     return Run(name, [each.result.model_dump() for file in files for each in search_file(file, detector)])

@@ -45,7 +45,8 @@ def in_time(run: Run) -> str:
 def main() -> None:
     mine, others = {}, {}
     for name in (*VIDEOS, *PEERS):
-        mine[name], others[name] = ours(load_model("person"), name), peer(PEERS.get(name, "yolox-640"), name)
+        pairs = [(ours(load_model("person"), name), peer(PEERS.get(name, "yolox-640"), name)) for _ in range(3)]
+        mine[name], others[name] = (sorted(runs, key=lambda run: run.cpu_ms)[1] for runs in zip(*pairs, strict=True))
     videos(mine, {name: others[name] for name in VIDEOS})
     print_table(
         ["Set", "`person`", "Peer", "Its AP, CPU"],

@@ -14,7 +14,7 @@ from detector.frame import Frame
 _ALIGN = 16  # a strip's sides are multiples of this
 _MIRRORED_CHANNELS = np.array([0, 3, 2, 1, 4])
 _RUN_PIXELS = 3500  # a crop grows by up to this many to join a strip
-_MAX_STRIP_PIXELS = 400_000  # bounds the network's memory
+_MAX_STRIP_PIXELS = 60_000  # a longer strip's features would fall out of the cache
 
 Strip = list[tuple[float, float, float, float, float]]
 """For each crop: its first and last column, its corner in the frame, and its zoom."""
