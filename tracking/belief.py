@@ -47,6 +47,9 @@ _LOOK_GAIN = 0.5
 # A thing that has never moved is clutter more often than a person, and a false one would be reported for ever.
 _STILL_COST = 0.3
 _LIVELY_BONUS = 0.45
+# Someone once seen clearly is still a person when they crouch or fall, and look less like one.
+_PROVEN = 0.4
+_PROVEN_BONUS = 1.0
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
 _MISS = -6.0
 _HIDDEN_GAIN = 0.3  # of a miss, for a mode that is behind another
@@ -126,7 +129,8 @@ def _update(
             # A doubtful measurement is also a vague one.
             _multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
-            bonus = _LIVELY_BONUS * mode.liveliness - _STILL_COST
+            proven = min(max(mode.peak - _PROVEN, 0.0), 1.0)
+            bonus = _LIVELY_BONUS * mode.liveliness + _PROVEN_BONUS * proven - _STILL_COST
             mode.evidence += _LOOK_GAIN * (log_odds[j] + bonus - mode.evidence)
             mode.peak = max(mode.peak, mode.evidence)
             mode.sightings += 1

@@ -10,10 +10,13 @@ from app.site.settings import SiteSettings
 from app.store.times import to_ms
 
 _SPACED_OFFSET = re.compile(r"(?<=:\d\d)((?:\.\d+)?) (\d\d:?\d\d)$")
+_BARE_NUMBER = re.compile(r"[-+]?[\d.]+")
 
 
-def _restore_plus(typed: object) -> object:
-    """The + of an offset, typed into an address, arrives as a space."""
+def _as_meant(typed: object) -> object:
+    """The + of an offset, typed into an address, arrives as a space. A year alone would be read as Unix seconds."""
+    if isinstance(typed, str) and _BARE_NUMBER.fullmatch(typed.strip()):
+        raise ValueError("give a date or a time, such as 2030-05-17T18:30, not a bare number")
     return _SPACED_OFFSET.sub(r"\1+\2", typed.strip()) if isinstance(typed, str) else typed
 
 
@@ -23,7 +26,7 @@ def _check_year(time: datetime) -> datetime:
     return time
 
 
-Time = Annotated[datetime, BeforeValidator(_restore_plus), AfterValidator(_check_year)]
+Time = Annotated[datetime, BeforeValidator(_as_meant), AfterValidator(_check_year)]
 
 
 def site_ms(time: datetime | None, site: SiteSettings) -> int | None:

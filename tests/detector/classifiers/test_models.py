@@ -101,5 +101,10 @@ def test_accuracy_on_video(name, floor):
 
 
 @needs_data
+def test_someone_who_has_fallen_is_still_reported():
+    assert all(len(each.above(0.5)) for each in in_video(DATA / "caviar-fall" / "video.mp4")[77:])
+
+
+@needs_data
 def test_an_empty_site_has_nobody():
     assert sum(len(each.above(0.5)) for each in in_video(DATA / "clips" / "empty-1080p.mp4", frames=50)) == 0
