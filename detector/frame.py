@@ -51,7 +51,7 @@ class Frame:
         """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
         if octave == min(index, 1):
             # Kernels are compiled for contiguous, writable arrays: any other kind would compile them again.
-            return self.shared(("plane", index), lambda: np.require(self.planes[index], requirements="CW"))
+            return self.shared(("plane", index), lambda: np.require(self.planes[index], requirements=("C", "W")))
         return self.shared(("plane", index, octave), lambda: _halve(self.plane(index, octave - 1)))
 
 
