@@ -4,10 +4,12 @@
 5): a score's logit, then the distances in pixels from the cell's centre to its box's left, top, right and bottom.
 """
 
+from detector.classifiers import render, sightings
+
 INPUT = "pixels"
 OUTPUT = "cells"
-STRIDE = 8
-GREY = 114
+STRIDE = sightings.CELL
+GREY = render.GREY
 """What lies outside the picture, and the zero of the network's input."""
 PIXEL_UNIT = 64
 BOX_UNIT = 32.0
