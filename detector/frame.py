@@ -23,11 +23,11 @@ class Frame:
     """A picture given as RGB (height, width, 3) or as YUV planes. Everything else is derived on demand, once."""
 
     def __init__(self, pixels: Bytes | Planes) -> None:
-        is_yuv = isinstance(pixels, Planes)
+        self._is_yuv = isinstance(pixels, Planes)
         self.height: int
         self.width: int
         self.height, self.width = (pixels.y if isinstance(pixels, Planes) else pixels).shape[:2]
-        self._derived: dict[Hashable, Any] = {"planes" if is_yuv else "rgb": pixels}
+        self._derived: dict[Hashable, Any] = {"planes" if self._is_yuv else "rgb": pixels}
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` returns, kept under `key` so that models with the same features share them."""
@@ -47,6 +47,11 @@ class Frame:
     def planes(self) -> Planes:
         return self.shared("planes", lambda: _to_planes(self.rgb))
 
+    @property
+    def grey(self) -> Bytes:
+        """Full-range, contiguous and writable."""
+        return self.shared("grey", lambda: _stretched(self.planes.y) if self._is_yuv else _to_grey(self.rgb))
+
     def plane(self, index: int, octave: int) -> Bytes:
         """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
         if octave == min(index, 1):
@@ -64,6 +69,14 @@ def _even(image: Bytes) -> Bytes:
 
 def _halve(plane: Bytes) -> Bytes:
     return cast(Bytes, cv2.resize(_even(plane), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _stretched(luma: Bytes) -> Bytes:
+    return cast(Bytes, cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219))
+
+
+def _to_grey(rgb: Bytes) -> Bytes:
+    return cast(Bytes, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
 
 
 def _to_planes(rgb: Bytes) -> Planes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def best_first(retained: Retained, least: float | None = None) -> tuple[Floats, 
 
 
 def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
-    if is_video:
+    if is_video or not profile.grows_min_height:
         return profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), MIN_HEIGHT)
     relative = _STILL_MIN_HEIGHT * (max(frame.width, frame.height) / _STILL_SIDE) ** _STILL_GROWTH
     return float(max(profile.object_px or MIN_HEIGHT, relative))
@@ -55,6 +56,12 @@ class Detector:
     classifier: Classifier
     options: SearchOptions
     is_video: bool
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The classifier's, under the user's switches."""
+        profile, switches = self.classifier.profile, self.options.switches
+        return profile.model_copy(update={"schedule": profile.schedule.model_copy(update=switches)})
 
     def lattice(self, frame: Frame) -> Lattice:
         profile = self.classifier.profile
@@ -79,7 +86,7 @@ class Detector:
         effort: Effort | None = None,
     ) -> Measurement:
         """Algorithm 1. A filter has its own first `proposal`, `ranking` and `effort`, and `draws` fewer particles."""
-        profile, lattice = self.classifier.profile, self.lattice(frame)
+        profile, lattice = self.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
         budget = self.budget(lattice)
         if self.options.search == "sliding":

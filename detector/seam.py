@@ -5,7 +5,7 @@ object that it would hold, without any margin that the classifier looks at.
 """
 
 import math
-from typing import Annotated, NamedTuple, Protocol, Self
+from typing import Annotated, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -26,8 +26,9 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     label: str = Field(min_length=1, max_length=64)
     aspect: float = Field(gt=0, description="the object's usual width / height")
     object_px: float | None = Field(
-        default=None, ge=8, description="its size in the classifier's window; None: any size"
+        default=None, ge=8, description="its height in the classifier's window; None: any height"
     )
+    grows_min_height: bool = Field(default=True, description="whether a still's default follows the picture's size")
     stride: float = Field(ge=0.01, le=1, description="between neighbouring windows of the lattice")
     scale_step: float = Field(ge=1.01, le=2, description="between neighbouring levels of the lattice")
     inset: tuple[Fraction, Fraction] = Field(description="how near a window's centre comes to the frame's edges")
@@ -93,6 +94,7 @@ class Scan(Protocol):
         """The objects in the retained `windows`, which come most urgent first, with their raw `scores`."""
 
 
+@runtime_checkable
 class Classifier(Protocol):
     """Holds no state between frames, so that threads share it."""
 
@@ -101,3 +103,11 @@ class Classifier(Protocol):
 
     def prepare(self, frame: Frame, min_size: float) -> Scan:
         """`min_size` is that of the lattice's first level, in pixels."""
+
+
+@runtime_checkable
+class Screenable(Protocol):
+    """A classifier that has a pre-filter (Chu and Hsu, section II.D)."""
+
+    def screened(self) -> Classifier:
+        """Its copy with the pre-filter on."""

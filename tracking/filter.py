@@ -15,6 +15,7 @@ from detector.search.proposals import Blend, Kernels, Points, Proposal
 from detector.search.retained import Retained
 from tracking import appearance, identities
 from tracking.belief import CREDIBLE, MODE, WEAK, Belief, as_modes, predict, update
+from tracking.colour import ColourTracker
 from tracking.priors import Priors
 
 _MAX_BETA = 0.6
@@ -39,7 +40,7 @@ _LIVELY_S = 20.0  # how long a mode that has moved keeps the credit
 class Estimate(NamedTuple):
     posterior: Modes
     track_ids: Ints | None
-    measurement: Measurement
+    measurement: Measurement | None  # None between detections
 
 
 class BayesianFilter:
@@ -50,7 +51,8 @@ class BayesianFilter:
         self._full_budget = detector.budget(self._lattice)
         self._first_stage = self._profile.schedule.stages(self._full_budget)[:1]
         self._identities = identities.Identities(ids)
-        self._is_first = True
+        self._looked_s: float | None = None
+        self._tracker: ColourTracker | None = None
         self.priors = Priors(self._lattice, self._profile)
         self.belief: Belief = np.zeros(0, MODE)
 
@@ -68,15 +70,27 @@ class BayesianFilter:
         missed = np.where(looked_for, _in_clear(predicted.boxes(), predicted.scores), -1.0)
         may_be_new = likelihood.means[:, 2] >= self._lattice.least_log_size
         self.belief = update(prior, likelihood, partners, missed, may_be_new, frame, now_s)
-        return self._settle(prior, views, measurement, now_s, elapsed_s)
+        estimate = self._settle(prior, views, measurement, now_s, elapsed_s)
+        if self._detector.options.detect_every > 1:
+            self._tracker = ColourTracker(self.belief, frame, rng)
+        return estimate
+
+    def coast(self, frame: Frame, elapsed_s: float, rng: np.random.Generator) -> Estimate:
+        """A frame between detections: equation 4, with the means moved by the colour tracker."""
+        assert self._tracker
+        self._tracker.follow(self.belief, frame, elapsed_s, rng)
+        predict(self.belief, elapsed_s, np.ones(len(self.belief), np.bool_))
+        centres = self.belief["mean"][:, :2]
+        in_view = self.belief[((centres > 0) & (centres < (frame.width, frame.height))).all(axis=1)]
+        return Estimate(as_modes(in_view), in_view["track_id"], None)
 
     def _measure(
         self, frame: Frame, predicted: Modes, now_s: float, elapsed_s: float, rng: np.random.Generator
     ) -> tuple[Measurement, Mask]:
         """Also returns which predicted modes the classifier looked for."""
         looked_for = np.ones(len(self.belief), np.bool_)
-        if self._is_first:
-            self._is_first = False
+        last_s, self._looked_s = self._looked_s, now_s
+        if last_s is None:
             self.priors.start(frame, now_s)
             # Even doubtful windows get a look: someone motionless is urgent at no later time.
             return self._detector.measure(frame, rng, ranking=best_first), looked_for
@@ -94,7 +108,7 @@ class BayesianFilter:
             windows = np.concatenate([windows[:lead], anchors, windows[lead:]])
             return windows, np.zeros(len(windows), np.float32)
 
-        survey = _SURVEY if now_s // _SURVEY_S > (now_s - elapsed_s) // _SURVEY_S else 0.0
+        survey = _SURVEY if now_s // _SURVEY_S > last_s // _SURVEY_S else 0.0
         effort = Effort(self._full_budget, survey, mirrored=rng.random() < 0.5)
         measurement = self._detector.measure(frame, rng, proposal, budget, ranking, effort)
         looked_for[:] = False

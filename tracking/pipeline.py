@@ -3,7 +3,7 @@
 import enum
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from detector.arrays import Doubles, Floats
 from detector.detections import Detections
 from detector.frame import Frame
 from detector.measure import Detector
+from detector.modelfile import ModelError
 from detector.modes import Modes
 from detector.options import SearchOptions
-from detector.seam import Classifier
+from detector.seam import Classifier, Screenable
 from tracking.filter import BayesianFilter, Estimate
 
 _USUAL_STEP_S = 0.1  # assumed when a timestamp stalls or goes back
@@ -40,8 +41,15 @@ class Pipeline:
     """Holds one stream's memory and random generator. The same frames, times and seed give the same results."""
 
     def __init__(self, classifiers: Sequence[Classifier], options: SearchOptions, mode: Mode) -> None:
+        if options.brief and not any(isinstance(each, Screenable) for each in classifiers):
+            raise ModelError("the HOG-BRIEF pre-filter needs a deformable part model")
+        classifiers = [
+            each.screened() if options.brief and isinstance(each, Screenable) else each for each in classifiers
+        ]
         self._detectors = [Detector(classifier, options, mode is not Mode.STILL) for classifier in classifiers]
         self._mode = mode
+        self._detect_every = options.detect_every
+        self._frames = 0  # at this size
         self._rng = np.random.default_rng(options.seed)
         self._ids = itertools.count(1)
         self._filters: list[BayesianFilter] = []
@@ -66,8 +74,9 @@ class Pipeline:
             each.posterior.detections(detector.classifier.profile.label, frame, each.track_ids)
             for each, detector in zip(estimates, self._detectors, strict=True)
         ]
-        windows = sum(each.measurement.scored for each in estimates)
-        return Result(Detections.merge(parts), windows, estimates[0].measurement.stages, estimates[0].posterior)
+        measurements = [each.measurement for each in estimates if each.measurement]
+        windows, stages = sum(each.scored for each in measurements), measurements[0].stages if measurements else []
+        return Result(Detections.merge(parts), windows, stages, estimates[0].posterior)
 
     def _measure(self, detector: Detector, frame: Frame) -> Estimate:
         measurement = detector.measure(frame, self._rng)
@@ -77,18 +86,23 @@ class Pipeline:
     def _filter(self, frame: Frame, time_s: float) -> list[Estimate]:
         if (frame.width, frame.height) != self._size:
             self._filters = [BayesianFilter(detector, frame, self._ids) for detector in self._detectors]
-            self._size = frame.width, frame.height
+            self._size, self._frames = (frame.width, frame.height), 0
             self.focus(self._polygons)
         step_s = 0.0 if self._last_time_s is None else time_s - self._last_time_s
         elapsed_s = min(step_s, _LONGEST_STEP_S) if step_s >= _SHORTEST_STEP_S else _USUAL_STEP_S
         self._last_time_s, self._clock_s = time_s, self._clock_s + elapsed_s
+        self._frames += 1
+        if (self._frames - 1) % self._detect_every:
+            return [each.coast(frame, elapsed_s, self._rng) for each in self._filters]
         return [each.update(frame, self._clock_s, elapsed_s, self._rng) for each in self._filters]
 
 
-def warm_up(classifiers: Sequence[Classifier]) -> None:
-    """Compile or load every kernel, so that no real frame waits for one."""
+def warm_up(classifiers: Sequence[Classifier], options: SearchOptions | None = None) -> None:
+    """Compile or load the kernels that `options` need, so that no real frame waits for one. None is either search."""
     noise = np.random.default_rng(0)
-    for options in SearchOptions("particles", min_height=96), SearchOptions("sliding", min_height=96):
-        pipeline = Pipeline(classifiers, options, Mode.VIDEO)
+    for each in [options] if options else [SearchOptions("particles"), SearchOptions("sliding")]:
+        brief = each.brief and any(isinstance(classifier, Screenable) for classifier in classifiers)
+        small = replace(each, min_height=96, budget=None, brief=brief, detect_every=min(each.detect_every, 2))
+        pipeline = Pipeline(classifiers, small, Mode.VIDEO)
         for index in range(3):
             pipeline.update(Frame(noise.integers(0, 256, (160, 128, 3), np.uint8)), index / 10)

@@ -24,6 +24,7 @@ from detector.classifiers.channels import (
 )
 from detector.frame import Frame
 from detector.seam import Responses
+from detector.search.lattice import TooManyWindowsError
 
 REJECTED = -1000.0  # the raw score of a window that did not pass every tree
 ZOOMS_PER_OCTAVE = 20  # look-up tables; a size is at most 1.7% from its nearest
@@ -100,7 +101,7 @@ def _node_tables(trees: Trees, stride: int) -> Words:
     """(zooms, trees * nodes): each node's offset and threshold in one word, so that a step is two loads."""
     offsets = trees.template.offsets(stride)
     if offsets.max() >= 1 << 24:
-        raise ValueError("the picture is too wide to search for objects this small: raise the min height")
+        raise TooManyWindowsError("the picture is too wide to search for objects this small: raise the min height")
     return (offsets.astype(np.uint32) << np.uint32(8)).take(trees.features.ravel(), axis=1) | trees.thresholds.ravel()
 
 

@@ -15,6 +15,10 @@ MAX_WINDOWS = 40_000_000
 LOG_SIZE, LEFT, TOP, STRIDE, COLUMNS, ROWS, FIRST = range(7)
 
 
+class TooManyWindowsError(ValueError):
+    """The min height is too small for the picture."""
+
+
 @dataclass(frozen=True, eq=False)
 class Lattice:
     """`levels` has a row for each size: its first centre, stride in pixels, shape, and first window's number."""
@@ -64,7 +68,7 @@ def lattice_for(width: int, height: int, min_size: float, profile: Profile) -> L
         count += columns * rows
         size *= profile.scale_step
     if count > MAX_WINDOWS:
-        raise ValueError(
+        raise TooManyWindowsError(
             f"objects from {min_size:g} px in a {width}x{height} picture make {count:,} windows, "
             f"over the limit of {MAX_WINDOWS:,}: raise the min height"
         )

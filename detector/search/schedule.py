@@ -27,6 +27,12 @@ class Schedule(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         default=None, gt=0, description="N_i+1 is at most this times Σ_j R(μ_j)^λ_i"
     )
 
+    early_jump: bool = Field(default=False, description="stop after a stage in which no R reaches `jump_below`")
+    jump_below: float = Field(default=0.25, gt=0, le=1)
+    adaptive: bool = Field(default=False, description="particles on an object found in an earlier stage weigh nothing")
+    converge: bool = Field(default=False, description="stop once the entropy of p_i moves by less than `tolerance`")
+    tolerance: float = Field(default=0.15, gt=0, description="in nats")
+
     def stages(self, budget: int) -> list[Stage]:
         """The stages that together draw at most `budget` windows."""
         ratio = math.exp(self.count_rate)

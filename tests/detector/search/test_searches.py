@@ -66,6 +66,8 @@ def test_the_seed_decides_the_particles():
         ({"budget": 0}, "budget must be"),
         ({"budget": 500, "search": "sliding"}, "particle search only"),
         ({"min_height": float("nan")}, "min height must be"),
+        ({"adaptive": True, "search": "sliding"}, "particle search only"),
+        ({"detect_every": 0}, "detect every"),
         ({"seed": -1}, "seed must be"),
     ],
 )
