@@ -5,6 +5,7 @@ import pickle
 from contextlib import suppress
 from typing import Any
 
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 
@@ -26,3 +27,17 @@ def tolerate_cache_faults() -> None:
             save(cache, *arguments)
 
     FunctionCache.load_overload, FunctionCache.save_overload = load_unless_damaged, save_if_possible
+
+
+class CompileWatch(event.Listener):  # type: ignore[misc]
+    """Knows whether numba is compiling, which can take long enough to be mistaken for a hang."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        event.register("numba:compile", self)
+
+    def on_start(self, _: object) -> None:
+        self.depth += 1
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1

@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from app.errors import TooLargeError
 from app.media.picture import Picture
 from detector.detections import Detections
 from detector.gear import Wearing
+from detector.search.lattice import TooManyWindowsError
 from tracking.pipeline import Pipeline, Result
 
 DEFAULT_MIN_SCORE = 0.5
@@ -79,7 +81,10 @@ class Searcher:
     def search_in_full(self, picture: Picture) -> Searched:
         started = self.cpu_clock()
         frame = picture.frame
-        found = self.pipeline.update(frame, picture.time_s)
+        try:
+            found = self.pipeline.update(frame, picture.time_s)
+        except TooManyWindowsError as error:
+            raise TooLargeError(str(error)) from None
         detections = _records(found.detections.above(self.min_score))
         result = FrameResult(
             source=self.source,

@@ -69,7 +69,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         access = Access(database, settings.token_file)
         if first_token := await access.load(settings.token):
             print(f"Admin token (shown once, kept in {settings.token_file}): {first_token}", flush=True)
-        registry = Registry(database, settings.media_dir, settings.workers)
+        registry = Registry(database, settings.media_dir, settings.data_dir.absolute() / "models", settings.workers)
         office = Office(database, Snapshots(settings.data_dir), registry)
         stack.callback(office.close)
         stack.push_async_callback(registry.close)

@@ -38,7 +38,7 @@ class Run:
 
     @property
     def scores(self) -> dict[str, float]:
-        return _referee()(SHARED / "data" / self.name, self.lines)
+        return referee()(SHARED / "data" / self.name, self.lines)
 
     @property
     def ap(self) -> float:
@@ -48,7 +48,7 @@ class Run:
 def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: Any) -> Run:
     """The path of `mspw detect --min-score 0`, with decoding between frames as in real use."""
     cv2.setNumThreads(1)
-    warm_up([classifier])
+    warm_up([classifier], SearchOptions(**options))
     gc.freeze()  # or one frame would pay for a collection over the benchmark's own imports and results
     detector = Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
     files = list_media([media_of(name)])
@@ -88,5 +88,5 @@ def cell(*runs: Run) -> str:
 
 
 @cache
-def _referee() -> Any:
+def referee() -> Any:
     return runpy.run_path(str(SHARED / "tools" / "score.py"))["score"]

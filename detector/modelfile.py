@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,13 @@ class ModelFile(NamedTuple):
     kind: str  # which classifier reads the arrays
     profile: Profile
     arrays: Mapping[str, NDArray[Any]]
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """A classifier whose weights come from elsewhere, and can be kept as a model file."""
+
+    def to_file(self) -> ModelFile: ...
 
 
 def write_model(path: Path, model: ModelFile) -> None:

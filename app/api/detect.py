@@ -5,14 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from app import limits
 from app.api.context import TheService
 from app.api.forms import IMAGE_FIELD, image_in, read_upload
-from app.errors import InputError
+from app.choices import SearchChoices
 from app.results import DEFAULT_MIN_SCORE, FrameResult
 from app.streams.messages import DetectPhoto
-from app.streams.registry import check_models
 from detector.catalog import DEFAULT_MODEL
-from detector.options import Search, SearchOptions
 
 router = APIRouter(tags=["photos"])
 
@@ -21,21 +20,22 @@ _FORM = {"type": "object", "properties": {IMAGE_FIELD: _BINARY}, "required": [IM
 _BODY = {"multipart/form-data": {"schema": _FORM}, "application/octet-stream": {"schema": _BINARY}}
 
 
-class DetectQuery(BaseModel):
+class DetectQuery(SearchChoices):
     model_config = ConfigDict(extra="forbid")
 
-    model: list[str] = Field(default=[DEFAULT_MODEL], max_length=8, description="Installed models, by name")
-    search: Search = "particles"
-    budget: int | None = Field(default=None, description="Windows to score")
+    model: list[str] = Field(default=[DEFAULT_MODEL], max_length=limits.MODELS, description="See /v1/models")
     min_score: float = Field(default=DEFAULT_MIN_SCORE, ge=0, le=1)
-    min_height: float | None = Field(default=None, description="The smallest object to search for, in pixels")
     seed: int = 0
 
-    def search_options(self) -> SearchOptions:
-        try:
-            return SearchOptions(search=self.search, budget=self.budget, min_height=self.min_height, seed=self.seed)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+
+class ModelList(BaseModel):
+    models: list[str]
+
+
+@router.get("/v1/models")
+async def list_models(service: TheService) -> ModelList:
+    """The names that uploads and streams may ask for."""
+    return ModelList(models=service.registry.models.names())
 
 
 @router.post(
@@ -43,7 +43,7 @@ class DetectQuery(BaseModel):
 )
 async def detect(request: Request, query: Annotated[DetectQuery, Query()], service: TheService) -> FrameResult:
     """Find objects in one image, which is known by its content."""
-    check_models(query.model)
+    service.registry.models.check(query.model)
     options = query.search_options()
     with service.uploads.place() as on_bytes:
         image = image_in(await read_upload(request, on_bytes))

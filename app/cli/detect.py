@@ -19,16 +19,11 @@ from app.results import DEFAULT_MIN_SCORE
 logger = logging.getLogger(__name__)
 
 
+@options.with_choices
 def detect(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Photos, videos and folders of them.")],
-    model: options.ModelOption = None,
-    search: options.SearchOption = "particles",
-    budget: options.BudgetOption = None,
-    no_filter: options.NoFilterOption = False,
+    choices: options.Choices,
     min_score: options.MinScoreOption = DEFAULT_MIN_SCORE,
-    min_height: options.MinHeightOption = None,
-    seed: options.SeedOption = 0,
-    threads: options.ThreadsOption = 1,
     draw: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write annotated copies to this file or folder.")
     ] = None,
@@ -36,16 +31,7 @@ def detect(
     """Find objects in photos and videos, and print one line of JSON a frame."""
     files = list_media(paths)
     annotator = Annotator(draw, files) if draw else None
-    detector = options.load_detector(
-        models=model,
-        search=search,
-        budget=budget,
-        no_filter=no_filter,
-        min_score=min_score,
-        min_height=min_height,
-        seed=seed,
-        threads=threads,
-    )
+    detector = choices.load(min_score)
     failed = False
     with _progress() as progress:
         for path in progress.track(files, description="files", update_period=0.5):

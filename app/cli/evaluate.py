@@ -29,18 +29,13 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _Key = tuple[Path, int]
 
 
+@options.with_choices
 def evaluate(
     set_dir: Annotated[Path, typer.Argument(metavar="SET_DIR", help="A folder with a COCO labels.json.")],
-    model: options.ModelOption = None,
-    search: options.SearchOption = "particles",
-    budget: options.BudgetOption = None,
-    no_filter: options.NoFilterOption = False,
+    choices: options.Choices,
     min_score: Annotated[
         float, typer.Option(metavar="S", help="The operating point for precision and recall (0 to 1).")
     ] = DEFAULT_MIN_SCORE,
-    min_height: options.MinHeightOption = None,
-    seed: options.SeedOption = 0,
-    threads: options.ThreadsOption = 1,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="Score this label, and not the set's own.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the DET curve: PNG, SVG or PDF.")] = None,
 ) -> None:
@@ -48,18 +43,9 @@ def evaluate(
     from detector.evaluation.scores import rank
 
     if plot:
-        _check_plot(plot)
-    labelled = _read_set(set_dir, label)
-    detector = options.load_detector(
-        models=model,
-        search=search,
-        budget=budget,
-        no_filter=no_filter,
-        min_score=min_score,
-        min_height=min_height,
-        seed=seed,
-        threads=threads,
-    )
+        check_plot(plot)
+    labelled = read_labelled(set_dir, label)
+    detector = choices.load(min_score)
     _check_label(labelled.label, detector)
     # The curve needs every detection, however weak.
     results = _search_set(labelled, dataclasses.replace(detector, min_score=0))
@@ -71,10 +57,10 @@ def evaluate(
     if plot:
         from detector.evaluation.plot import plot_det
 
-        plot_det({search: ranking}, f"{labelled.name}: {labelled.label}", plot)
+        plot_det({choices.search: ranking}, f"{labelled.name}: {labelled.label}", plot)
 
 
-def _check_plot(file: Path) -> None:
+def check_plot(file: Path) -> None:
     """Before the search, which may take minutes."""
     if file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"--plot needs a name that ends in one of {', '.join(_PLOT_SUFFIXES)}, not {file.name!r}")
@@ -84,7 +70,7 @@ def _check_plot(file: Path) -> None:
         raise InputError("--plot needs matplotlib: install mspw with its `plot` extra")
 
 
-def _read_set(folder: Path, label: str | None) -> "LabelledSet":
+def read_labelled(folder: Path, label: str | None) -> "LabelledSet":
     from detector.evaluation.labelled import LabelsError, read_set
 
     try:

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,10 +41,20 @@ def list_media(paths: Iterable[Path]) -> list[Path]:
 
 def search_file(path: Path, detector: Detector) -> Iterator[Searched]:
     """Search a photo, or every frame of a video in order. Raises `InputError`, naming the file, if it is neither."""
-    try:
-        yield from _search(path, detector)
-    except InputError as error:
-        raise InputError(f"{printable(path)}: {error}") from None
+    searcher = None
+    with _naming(path):
+        for picture, video in _pictures(path):
+            # The process's clock, since --threads spreads a frame over several.
+            searcher = searcher or Searcher(
+                printable(path), detector.pipeline(is_video=bool(video)), detector.min_score, time.process_time
+            )
+            yield Searched(picture, searcher.search(picture), video)
+
+
+def read_pictures(path: Path) -> Iterator[Picture]:
+    """What `search_file` searches."""
+    with _naming(path):
+        yield from (picture for picture, _ in _pictures(path))
 
 
 def printable(path: Path) -> str:
@@ -68,16 +79,20 @@ def _is_media(path: Path) -> bool:
     return not hidden and path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES | _MJPEG_SUFFIXES
 
 
-def _search(path: Path, detector: Detector) -> Iterator[Searched]:
-    photo = _as_photo(path)
-    # The process's clock, since --threads spreads a frame over several.
-    searcher = Searcher(printable(path), detector.pipeline(is_video=not photo), detector.min_score, time.process_time)
-    if photo:
-        yield Searched(photo, searcher.search(photo), None)
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{printable(path)}: {error}") from None
+
+
+def _pictures(path: Path) -> Iterator[tuple[Picture, Video | None]]:
+    if photo := _as_photo(path):
+        yield photo, None
         return
     with Video(VideoFile(str(path))) as video:
-        for picture in video.pictures():
-            yield Searched(picture, searcher.search(picture), video)
+        yield from ((picture, video) for picture in video.pictures())
     if video.decoder.damaged:
         logger.warning("%s: %d damaged frames were left out", printable(path), video.decoder.damaged)
 

@@ -1,33 +1,28 @@
 """The options that `detect` and `evaluate` share."""
 
-from dataclasses import dataclass
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import cv2
 import typer
 
 from app.errors import InputError
-from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file
+from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file, model_files
 from detector.options import Search, SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import Mode, Pipeline, warm_up
 
-ModelOption = Annotated[
-    list[str] | None,
-    typer.Option("--model", metavar="NAME|FILE", help=f"The model; repeat for several.  [default: {DEFAULT_MODEL}]"),
-]
-SearchOption = Annotated[Search, typer.Option("--search", help="Particle windows, or the sliding-window baseline.")]
-BudgetOption = Annotated[int | None, typer.Option("--budget", metavar="N", help="Windows to score in each frame.")]
-NoFilterOption = Annotated[bool, typer.Option("--no-filter", help="Treat each frame of a video as a still.")]
 MinScoreOption = Annotated[
     float, typer.Option("--min-score", metavar="S", help="Leave out detections that score less (0 to 1).")
 ]
-MinHeightOption = Annotated[
-    float | None, typer.Option("--min-height", metavar="PX", help="The smallest object to search for.")
-]
-SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The same input and seed give the same output.")]
-ThreadsOption = Annotated[int, typer.Option("--threads", metavar="N", min=1, max=256, help="Threads for each frame.")]
+
+
+def _switch(name: str, effect: str) -> Any:
+    return typer.Option(f"--{name}/--no-{name}", help=f"{effect}  [default: the model's]", show_default=False)
 
 
 @dataclass(frozen=True)
@@ -43,32 +38,65 @@ class Detector:
         return Pipeline(self.classifiers, self.options, self.video_mode if is_video else Mode.STILL)
 
 
-def load_detector(
-    *,
-    models: list[str] | None,
-    search: Search,
-    budget: int | None,
-    no_filter: bool,
-    min_score: float,
-    min_height: float | None,
-    seed: int,
-    threads: int,
-) -> Detector:
-    """Check the options, load the models and compile their kernels, so that no frame's `cpu_ms` pays for that."""
-    if not 0 <= min_score <= 1:
-        raise InputError(f"--min-score must be between 0 and 1, not {min_score:g}")
-    try:
-        options = SearchOptions(search=search, budget=budget, min_height=min_height, seed=seed)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    cv2.setNumThreads(threads)
-    classifiers = [_load(model, threads) for model in dict.fromkeys(models or [DEFAULT_MODEL])]
-    warm_up(classifiers)
-    return Detector(classifiers, options, Mode.VIDEO_UNFILTERED if no_filter else Mode.VIDEO, min_score)
+@dataclass(frozen=True)
+class Choices:
+    """Each field is an option of the commands that are `with_choices`."""
+
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|FILE", help=f"The model; repeat it, or name a folder.  [default: {DEFAULT_MODEL}]"),
+    ] = None
+    search: Annotated[Search, typer.Option(help="Particle windows, or the sliding-window baseline.")] = "particles"
+    budget: Annotated[int | None, typer.Option(metavar="N", help="Windows to score in each frame.")] = None
+    no_filter: Annotated[bool, typer.Option("--no-filter", help="Treat each frame of a video as a still.")] = False
+    min_height: Annotated[float | None, typer.Option(metavar="PX", help="The smallest object to search for.")] = None
+    early_jump: Annotated[bool | None, _switch("early-jump", "Give up after a stage with no promise.")] = None
+    adaptive: Annotated[bool | None, _switch("adaptive", "Steer particles away from what is found.")] = None
+    converge: Annotated[bool | None, _switch("converge", "Stop once the particles have settled.")] = None
+    brief: Annotated[bool, typer.Option("--brief", help="Pre-filter a part model's windows by HOG-BRIEF.")] = False
+    detect_every: Annotated[int, typer.Option(metavar="N", help="Search every Nth frame; track colours between.")] = 1
+    seed: Annotated[int, typer.Option(metavar="N", help="The same input and seed give the same output.")] = 0
+    threads: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Threads for each frame.")] = 1
+
+    def load(self, min_score: float) -> Detector:
+        """Check the options, load the models and compile their kernels, so that no frame's `cpu_ms` pays for that."""
+        if not 0 <= min_score <= 1:
+            raise InputError(f"--min-score must be between 0 and 1, not {min_score:g}")
+        if self.no_filter and self.detect_every != 1:
+            raise InputError("--detect-every needs the filter: leave out --no-filter")
+        try:
+            options = SearchOptions(**{field.name: getattr(self, field.name) for field in fields(SearchOptions)})
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        cv2.setNumThreads(self.threads)
+        names = dict.fromkeys(self.model or [DEFAULT_MODEL])
+        classifiers = [classifier for name in names for classifier in load_models(name, self.threads)]
+        warm_up(classifiers, options)
+        return Detector(classifiers, options, Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO, min_score)
 
 
-def _load(model: str, threads: int) -> Classifier:
+def with_choices(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options from a signature, so this spreads the parameter `choices` out into its fields."""
+    shared = inspect.signature(Choices).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "choices"]
+
+    @functools.wraps(command)
+    def spread(**given: Any) -> None:
+        choices = Choices(**{name: given.pop(name) for name in shared})
+        command(choices=choices, **given)
+
+    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (own[0], *shared.values(), *own[1:])]
+    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    spread.__annotations__ = {each.name: each.annotation for each in parameters}
+    return spread
+
+
+def load_models(model: str, threads: int = 1) -> list[Classifier]:
+    """What one `--model` names: an installed model, a file, or every model file in a folder."""
     path = Path(model)
-    if model not in installed_models() and (path.suffix or path.is_file()):
-        return load_model_file(path, threads)
-    return load_model(model, threads)
+    if model in installed_models() or not (model and (path.suffix or path.exists())):
+        return [load_model(model, threads)]
+    files = model_files(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path}: no model files in this folder")
+    return [load_model_file(file, threads) for file in files]

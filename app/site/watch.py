@@ -133,7 +133,7 @@ class Watch:
 def _subjects(incidents: list[Incident], result: FrameResult, moment: Moment) -> list[Detection]:
     """Only those concerned are boxed, so that nobody else seems accused."""
     if any(incident.type is EventType.CROWDING for incident in incidents):
-        return result.detections
+        return [each for each in result.detections if each.label == "person"]
     concerned = {incident.track_id for incident in incidents}
     return [each.detection.model_copy(update={"track_id": each.id}) for each in moment.visible if each.id in concerned]
 

@@ -1,4 +1,4 @@
-"""A worker process: `python -m app.streams.host SOCKET`. It holds nothing that a kill could lose."""
+"""A worker process: `python -m app.streams.host SOCKET MODELS_DIR`. It holds nothing that a kill could lose."""
 
 import ctypes
 import logging
@@ -9,12 +9,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NoReturn
 
 import cv2
 
 from app.errors import InputError, UnavailableError
-from app.kernel_cache import tolerate_cache_faults
+from app.kernel_cache import CompileWatch, tolerate_cache_faults
 from app.logs import log_as_service
 from app.site.settings import SiteSettings
 from app.streams.answers import detect_photo, take_preview, take_snapshot
@@ -32,11 +33,14 @@ from app.streams.messages import (
     TakePreview,
     TakeSnapshot,
 )
-from app.streams.models import CompileWatch, ready_models
+from app.streams.models import Models
+from app.streams.player import Shared
 from app.streams.turns import Turns
 from app.streams.worker import Worker
 from detector.catalog import DEFAULT_MODEL
 from detector.gear import load_gear_network
+from detector.modelfile import ModelError
+from detector.options import SearchOptions
 
 logger = logging.getLogger("app.streams.host")
 
@@ -45,9 +49,9 @@ _PR_SET_PDEATHSIG = 1
 
 
 class Host:
-    def __init__(self, channel: WorkerEnd) -> None:
+    def __init__(self, channel: WorkerEnd, models: Models) -> None:
         self._channel = channel
-        self._turns = Turns(channel.send)
+        self._shared = Shared(Turns(channel.send), models, lambda: self._site)
         self._workers: dict[int, Worker] = {}
         self._compiles = CompileWatch()
         self._ready = False
@@ -58,7 +62,7 @@ class Host:
 
     def serve(self) -> None:
         threading.Thread(target=self._keep_beating, daemon=True).start()
-        ready_models([DEFAULT_MODEL])
+        self._shared.models.ready([DEFAULT_MODEL], SearchOptions())
         load_gear_network()  # or streams that start together would each load a copy
         self._ready = True
         self._beat()
@@ -78,7 +82,7 @@ class Host:
             case Configure():
                 self._site = command.site
             case Start():
-                self._workers[command.run] = Worker(command, self._turns, self._channel.send, lambda: self._site)
+                self._workers[command.run] = Worker(command, self._shared, self._channel.send)
             case Stop():
                 self._workers.pop(command.run).stop()
             case Ask():
@@ -90,6 +94,8 @@ class Host:
             value = self._answer(ask.question)
         except InputError as error:
             value = error.with_traceback(None)
+        except ModelError as error:
+            value = InputError(str(error))
         except Exception as error:
             logger.exception("%s failed", type(ask.question).__name__)
             value = UnavailableError(f"internal error ({type(error).__name__}): see the log")
@@ -98,7 +104,7 @@ class Host:
     def _answer(self, question: Question) -> object:
         match question:
             case DetectPhoto():
-                return detect_photo(question)
+                return detect_photo(question, self._shared.models)
             case TakePreview():
                 return take_preview(question, self._workers.get(question.run))
             case TakeSnapshot():
@@ -112,7 +118,7 @@ def main() -> NoReturn:
     log_as_service()
     cv2.setNumThreads(1)
     tolerate_cache_faults()
-    Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1])))).serve()
+    Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1]))), Models(Path(sys.argv[2]))).serve()
     os._exit(0)  # without waiting for threads that are inside FFmpeg
 
 

@@ -1,40 +1,60 @@
-"""The models of a worker process."""
+"""The models that a service can run: those installed, and the files in its models folder."""
 
 import threading
 from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
-from numba.core import event
-
-from detector.catalog import load_model
+from app.errors import InputError
+from detector.catalog import installed_models, load_model, load_model_file, model_files
+from detector.modelfile import ModelError
+from detector.options import SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import warm_up
 
-_loading = threading.Lock()
-_warm: dict[str, Classifier] = {}
+
+class _Loaded(NamedTuple):
+    classifier: Classifier
+    modified_ns: int
+    warm_for: set[tuple[object, ...]]
 
 
-def ready_models(names: Iterable[str]) -> list[Classifier]:
-    """Installed models, with their kernels compiled."""
-    return [_warm.get(name) or _load(name) for name in dict.fromkeys(names)]
+class Models:
+    """A file is named by its whole name, as `car.xml`, and so hides no installed model. A name is never a path."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._loading = threading.Lock()
+        self._loaded: dict[str, _Loaded] = {}
 
-def _load(name: str) -> Classifier:
-    with _loading:
-        classifier = load_model(name)
-        if name not in _warm:
-            warm_up([classifier])
-        return _warm.setdefault(name, classifier)
+    def names(self) -> list[str]:
+        return installed_models() + [path.name for path in model_files(self.folder)]
 
+    def check(self, names: Iterable[str]) -> None:
+        if (others := set(names) - set(installed_models())) and not others <= set(self.names()):
+            raise InputError(f"no such model: choose from {', '.join(self.names())}")
 
-class CompileWatch(event.Listener):  # type: ignore[misc]
-    """Knows whether numba is compiling, which can take long enough to be mistaken for a hang."""
+    def ready(self, names: Iterable[str], options: SearchOptions) -> list[Classifier]:
+        """With the kernels that `options` need compiled. A file that has changed is read again."""
+        names = list(dict.fromkeys(names))
+        self.check(names)
+        try:
+            return [self._ready(name, options) for name in names]
+        except ModelError as error:
+            raise InputError(str(error).replace(f"{self.folder}/", "")) from None
 
-    def __init__(self) -> None:
-        self.depth = 0
-        event.register("numba:compile", self)
-
-    def on_start(self, _: object) -> None:
-        self.depth += 1
-
-    def on_end(self, _: object) -> None:
-        self.depth -= 1
+    def _ready(self, name: str, options: SearchOptions) -> Classifier:
+        file = None if name in installed_models() else self.folder / name
+        modified_ns = file.stat().st_mtime_ns if file else 0
+        use = options.search, options.brief, options.detect_every > 1
+        loaded = self._loaded.get(name)
+        if loaded and loaded.modified_ns == modified_ns and use in loaded.warm_for:
+            return loaded.classifier
+        with self._loading:
+            if not (loaded := self._loaded.get(name)) or loaded.modified_ns != modified_ns:
+                loaded = _Loaded(load_model_file(file) if file else load_model(name), modified_ns, set())
+                self._loaded[name] = loaded
+            if use not in loaded.warm_for:
+                warm_up([loaded.classifier], options)
+                loaded.warm_for.add(use)
+        return loaded.classifier

@@ -4,7 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
+from app.choices import check_min_height
 from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
@@ -14,12 +16,11 @@ from app.site.settings import SiteSettings
 from app.site.watch import Watch
 from app.streams.backlog import Backlog
 from app.streams.messages import FrameSearched, Notice, Start, StateChanged
-from app.streams.models import ready_models
+from app.streams.models import Models
 from app.streams.pacing import Throttle
 from app.streams.reader import Reader
 from app.streams.spec import State
 from app.streams.turns import Turns
-from detector.options import SearchOptions
 from tracking.pipeline import Mode, Pipeline
 
 # Decoding gives up its turn after this long, and a frame this old is no longer worth searching.
@@ -31,23 +32,27 @@ BLIND_LIMIT_S = 30.0
 NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, or has had no key frame"
 
 
+class Shared(NamedTuple):
+    """What the streams of one process have in common."""
+
+    turns: Turns
+    models: Models
+    site: Callable[[], SiteSettings]
+
+
 class Player:
     def __init__(
-        self,
-        start: Start,
-        turns: Turns,
-        report: Callable[[Notice], None],
-        stopped: threading.Event,
-        site: Callable[[], SiteSettings],
+        self, start: Start, shared: Shared, report: Callable[[Notice], None], stopped: threading.Event
     ) -> None:
-        pipeline = Pipeline(ready_models(start.spec.models), SearchOptions(), Mode.VIDEO)
+        options = start.spec.search_options()
+        pipeline = Pipeline(shared.models.ready(start.spec.models, options), options, Mode.VIDEO)
         self.latest: Searched | None = None
         self._start = start
-        self._turns = turns
+        self._turns = shared.turns
         self._report = report
         self._stopped = stopped
         self._searcher = Searcher(start.spec.name, pipeline)
-        self._watch = Watch(start.spec, site, pipeline.focus)
+        self._watch = Watch(start.spec, shared.site, pipeline.focus)
         self._throttle = Throttle(start.spec.fps)
         # Frame numbers and media time run on through loops and reconnections.
         self._first_index = 0
@@ -115,6 +120,7 @@ class Player:
         return since
 
     def _search(self, picture: Picture, arrived_s: float) -> None:
+        check_min_height(self._start.spec.min_height, picture.frame)
         picture.index += self._first_index
         arrived = datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s)
         searched = self._searcher.search_in_full(picture)

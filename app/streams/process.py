@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from app.errors import UnavailableError
 from app.streams.channel import pack, read_message
@@ -29,12 +30,13 @@ _STUCK_ON_PHOTO = f"spent over {PHOTO_LIMIT_S:g} s on one photo"
 
 
 class WorkerProcess:
-    def __init__(self, on_ready: Callable[[], None], on_report: Callable[[Report], None]) -> None:
+    def __init__(self, models_dir: Path, on_ready: Callable[[], None], on_report: Callable[[Report], None]) -> None:
         self.ready = False
         self.has_photo = False
         self.was_killed = False
         self.suspect: int | None = None
         self._has_compiled = False
+        self._models_dir = models_dir
         self._on_ready = on_ready
         self._on_report = on_report
         self._watchdog = Watchdog()
@@ -47,7 +49,7 @@ class WorkerProcess:
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                child = _spawn(theirs)
+                child = _spawn(theirs, self._models_dir)
             try:
                 complaint = await self._serve(ours)
             finally:
@@ -135,13 +137,13 @@ class WorkerProcess:
             answer.set_result(UnavailableError("the worker process failed during this request"))
 
 
-def _spawn(connection: socket.socket) -> subprocess.Popen[bytes]:
+def _spawn(connection: socket.socket, models_dir: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl-C reaches only the API's process, and with none of our secrets."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
     # glibc would give threads heaps of their own, each growing to hold a whole search's scratch memory.
     environment.setdefault("MALLOC_ARENA_MAX", "1")
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "app.streams.host", str(connection.fileno())],
+        [sys.executable, "-P", "-m", "app.streams.host", str(connection.fileno()), models_dir],
         stdin=subprocess.DEVNULL,
         pass_fds=[connection.fileno()],
         env=environment,

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from app import limits
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
@@ -13,10 +15,10 @@ from app.store import streams as table
 from app.store.database import Database
 from app.store.streams import StoredStream
 from app.streams.messages import FrameSearched, Notice, Removed, StateChanged
+from app.streams.models import Models
 from app.streams.spec import State, StreamSpec
 from app.streams.stream import Stream
 from app.streams.supervisor import Supervisor
-from detector.catalog import installed_models
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +29,9 @@ class Registry:
     What they submit to the database is stored before the stream shows `ended`.
     """
 
-    def __init__(self, database: Database, media_dir: Path, processes: int) -> None:
-        self.supervisor = Supervisor(processes, self._on_notice)
+    def __init__(self, database: Database, media_dir: Path, models_dir: Path, processes: int) -> None:
+        self.models = Models(models_dir)
+        self.supervisor = Supervisor(processes, models_dir, self._on_notice)
         self.listeners: list[Callable[[Stream, Notice], None]] = []
         self._database = database
         self._media_dir = media_dir
@@ -67,7 +70,7 @@ class Registry:
         async with self._changing:
             self.check_room(spec.name)
             _check_source(self._source(spec, any_file))
-            check_models(spec.models)
+            self.models.check(spec.models)
             stored = StoredStream(spec, any_file)
             await self._database.configure(partial(table.save, stored))
             return self.launch(stored)
@@ -102,10 +105,13 @@ class Registry:
         return parse_source(spec.source, None if any_file else self._media_dir)
 
     def _edited(self, stream: Stream, changes: Mapping[str, object]) -> StoredStream:
-        spec = StreamSpec.model_validate({**dict(stream.spec), **changes})
+        try:
+            spec = StreamSpec.model_validate({**dict(stream.spec), **changes})
+        except ValidationError as error:  # a change that is sound alone may clash with what is stored
+            raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
         if spec.name != stream.name:
             raise InputError("a stream cannot be renamed: add it under the new name and delete this one")
-        check_models(spec.models)
+        self.models.check(spec.models)
         spec = spec.model_copy(update={"source": restore_secrets(spec.source, stream.spec.source)})
         if spec.source == stream.spec.source:
             return StoredStream(spec, any_file=isinstance(stream.source, VideoFile) and not stream.source.root)
@@ -145,12 +151,6 @@ class Registry:
                 listener(stream, notice)
             except Exception:
                 logger.exception("a listener failed on %s from stream %s", type(notice).__name__, stream.name)
-
-
-def check_models(names: Iterable[str]) -> None:
-    installed = installed_models()
-    if not set(names) <= set(installed):
-        raise InputError(f"no such model: choose from {', '.join(installed)}")
 
 
 def _check_source(source: Source) -> None:

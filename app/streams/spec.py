@@ -4,10 +4,13 @@ import enum
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from app import limits
+from app.choices import SearchChoices
 from app.site.shapes import Line, Zone, named_apart
 from detector.catalog import DEFAULT_MODEL
+from detector.options import MAX_DETECT_EVERY
 
 NAME_LENGTH = 64
 _NAME = rf"^[A-Za-z0-9][A-Za-z0-9_.-]{{0,{NAME_LENGTH - 1}}}$"
@@ -40,7 +43,7 @@ class State(enum.StrEnum):
     FAILED = "failed"
 
 
-class StreamSpec(BaseModel):
+class StreamSpec(SearchChoices):
     """Stored as JSON: a new field needs a default, and any other change a migration."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
@@ -50,6 +53,9 @@ class StreamSpec(BaseModel):
     fps: float = Field(default=10, ge=0.1, le=120, strict=True, description="At most this many frames a second")
     loop: bool = Field(default=False, strict=True, description="Play a file again when it ends")
     realtime: bool = Field(default=True, strict=True, description="False searches every frame of a file, at full speed")
-    models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=8)
+    models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
+    detect_every: int = Field(
+        default=1, ge=1, le=MAX_DETECT_EVERY, strict=True, description="Search every nth frame; track colours between"
+    )
     zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)

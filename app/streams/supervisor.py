@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from app.errors import ConflictError
 from app.site.settings import SiteSettings
@@ -34,9 +35,10 @@ class Slot:
 
 
 class Supervisor:
-    def __init__(self, processes: int, on_notice: Callable[[Stream, Notice], None]) -> None:
+    def __init__(self, processes: int, models_dir: Path, on_notice: Callable[[Stream, Notice], None]) -> None:
         self.restarts = 0
         self.capacity_changed = asyncio.Event()
+        self._models_dir = models_dir
         self._on_notice = on_notice
         self._site = SiteSettings()
         self._runs = itertools.count()
@@ -119,7 +121,7 @@ class Supervisor:
             if stream := slot.streams.get(report.run):
                 self._on_notice(stream, report.notice)
 
-        return WorkerProcess(on_ready, on_report)
+        return WorkerProcess(self._models_dir, on_ready, on_report)
 
     async def _keep_filled(self, slot: Slot) -> None:
         pause_s, longest_s = 0.0, LONGEST_PAUSE_SHARED_S if slot.shared else LONGEST_PAUSE_ALONE_S

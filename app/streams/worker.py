@@ -9,11 +9,9 @@ from app.errors import InputError
 from app.media.faults import CLOSED, LoginError, VideoError
 from app.media.sources import VideoFile
 from app.media.video import Video
-from app.site.settings import SiteSettings
 from app.streams.messages import Message, Notice, Report, Start, StateChanged
-from app.streams.player import Player
+from app.streams.player import Player, Shared
 from app.streams.spec import State
-from app.streams.turns import Turns
 from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
@@ -27,14 +25,11 @@ LOGIN_RETRY_S = 30.0
 class Worker:
     """Takes a plain spec and emits plain messages."""
 
-    def __init__(
-        self, start: Start, turns: Turns, send: Callable[[Message], None], site: Callable[[], SiteSettings]
-    ) -> None:
+    def __init__(self, start: Start, shared: Shared, send: Callable[[Message], None]) -> None:
         self.player: Player | None = None
         self._start = start
-        self._turns = turns
+        self._shared = shared
         self._send = send
-        self._site = site
         self._stopped = threading.Event()
         self._state: StateChanged | None = None
         self._retry_s = FIRST_RETRY_S
@@ -59,7 +54,7 @@ class Worker:
         self.player = None
 
     def _play_once(self) -> None:
-        self.player = self.player or Player(self._start, self._turns, self._report, self._stopped, self._site)
+        self.player = self.player or Player(self._start, self._shared, self._report, self._stopped)
         with Video(self._start.source) as video:
             self.player.play(video)
         if not video.is_recording:
