@@ -21,7 +21,7 @@ RUN pip install --no-cache-dir --no-deps . \
 USER 10001
 WORKDIR /data
 # The kernels are compiled for the processor that builds the image. Another kind compiles its own at first start.
-RUN python -c "import app.streams.models as m, detector.catalog as c; m.ready_models(c.installed_models())"
+RUN python -c "import detector.catalog as c, tracking.pipeline as p; p.warm_up([*map(c.load_model, c.installed_models())])"
 
 VOLUME /data /media
 EXPOSE 8000

@@ -52,6 +52,14 @@ class Frame:
         """Full-range, contiguous and writable."""
         return self.shared("grey", lambda: _stretched(self.planes.y) if self._is_yuv else _to_grey(self.rgb))
 
+    def grey_at(self, octave: int) -> Bytes:
+        """`grey` with one sample for each square of 2**octave pixels."""
+        if not octave:
+            return self.grey
+        if self._is_yuv:
+            return self.shared(("grey", octave), lambda: _stretched(self.plane(0, octave)))
+        return self.shared(("grey", octave), lambda: _halve(self.grey_at(octave - 1)))
+
     def plane(self, index: int, octave: int) -> Bytes:
         """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
         if octave == min(index, 1):

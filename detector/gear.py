@@ -7,7 +7,6 @@ from typing import Literal, cast
 
 import cv2
 import numpy as np
-import onnxruntime
 from pydantic import BaseModel
 
 from detector.arrays import Bytes, Doubles
@@ -56,6 +55,8 @@ class GearNetwork:
     """An ONNX graph from `pixels` (n, 128, 96, 3), RGB bytes, to `logits` (n, items), with a header as metadata."""
 
     def __init__(self, onnx: bytes) -> None:
+        import onnxruntime  # the API's process needs only this module's names
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

@@ -5,11 +5,13 @@ import sys
 
 import typer
 
+from app.cli.capacity import capacity
 from app.cli.detect import detect
 from app.cli.evaluate import evaluate
 from app.cli.serve import serve
+from app.compiling import compile_progress
 from app.errors import InputError, StorageError
-from app.kernel_cache import tolerate_cache_faults
+from detector.kernels import compiling
 from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
@@ -18,6 +20,7 @@ cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 cli.command()(serve)
 cli.command()(detect)
 cli.command()(evaluate)
+cli.command()(capacity)
 
 
 @cli.callback()
@@ -28,7 +31,9 @@ def _describe() -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on standard error."""
     logging.basicConfig(format="mspw: %(message)s", force=True)
-    tolerate_cache_faults()
+    if sys.stderr.isatty():
+        logging.getLogger("app.compiling").setLevel(logging.INFO)
+        compiling.listeners = [compile_progress.note]
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status: int | None = cli(arguments or ["--help"], standalone_mode=False)

@@ -26,6 +26,10 @@ logger = logging.getLogger(__name__)
 MAX_DEFAULT_WORKERS = 8
 SHORT_TOKEN = 16
 
+WorkersOption = Annotated[
+    int | None, typer.Option(envvar="MSPW_WORKERS", min=1, max=64, help="Worker processes.  [default: one a core]")
+]
+
 
 def serve(
     sources: Annotated[
@@ -38,9 +42,7 @@ def serve(
     media_dir: Annotated[
         Path, typer.Option(envvar="MSPW_MEDIA_DIR", help="The only folder whose videos the API may play.")
     ] = Path("media"),
-    workers: Annotated[
-        int | None, typer.Option(envvar="MSPW_WORKERS", min=1, max=64, help="Worker processes.  [default: one a core]")
-    ] = None,
+    workers: WorkersOption = None,
 ) -> None:
     """Run the service. MSPW_TOKEN sets the admin token; without it, one is made at first start."""
     # FastAPI takes a third of a second to import, which the other commands need not pay.
@@ -50,7 +52,7 @@ def serve(
     parsed = [_checked(parse_source(text.strip())) for text in sources or []]
     if any(map(has_secret, parsed)):
         _hide_arguments()
-    settings = Settings(data_dir, media_dir.absolute(), workers or _default_workers(), _configured_token())
+    settings = Settings(data_dir, media_dir.absolute(), workers or default_workers(), _configured_token())
     with listen(host, port) as listener, suppress(asyncio.CancelledError):
         asyncio.run(_run(settings, parsed, listener))
 
@@ -87,7 +89,7 @@ def _hide_arguments() -> None:
     setproctitle("mspw serve")
 
 
-def _default_workers() -> int:
+def default_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MAX_DEFAULT_WORKERS)
 

@@ -13,12 +13,12 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _JPEG_QUALITY = 80
 
 
-def draw_detections(rgb: Bytes, detections: Sequence[Detection]) -> Bytes:
-    """A copy of `rgb` with a captioned box for each detection, coloured by identity."""
+def draw_detections(rgb: Bytes, detections: Sequence[Detection], zoom: float = 1.0) -> Bytes:
+    """A copy of `rgb`, which shows their frame at `zoom`, with a captioned box for each, coloured by identity."""
     canvas = np.array(rgb, order="C")
     thickness = max(1, round(max(canvas.shape[:2]) / 640))
     for detection in reversed(detections):
-        _draw_box(canvas, detection, thickness)
+        _draw_box(canvas, detection, zoom, thickness)
     return canvas
 
 
@@ -30,8 +30,8 @@ def encode_jpeg(rgb: Bytes, max_width: int | None = None) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
-def _draw_box(canvas: Bytes, detection: Detection, thickness: int) -> None:
-    x1, y1, x2, y2 = (round(value) for value in detection.box)
+def _draw_box(canvas: Bytes, detection: Detection, zoom: float, thickness: int) -> None:
+    x1, y1, x2, y2 = (round(zoom * value) for value in detection.box)
     colour = _COLOURS[(detection.track_id or 0) % len(_COLOURS)]
     identity = "" if detection.track_id is None else f" #{detection.track_id}"
     caption, scale = f"{detection.label}{identity} {detection.score:.2f}", 0.35 * thickness

@@ -25,8 +25,7 @@ def evidence(frame: Frame, shapes: Sequence[Zone | Line], subjects: Sequence[Det
         _blur_head(canvas, box)
     for shape in shapes:
         _draw_shape(canvas, shape)
-    scaled = [each.model_copy(update={"box": tuple(zoom * side for side in each.box)}) for each in subjects]
-    return encode_jpeg(draw_detections(canvas, scaled))
+    return encode_jpeg(draw_detections(canvas, subjects, zoom))
 
 
 def _blur_head(canvas: Bytes, box: Doubles) -> None:

@@ -6,6 +6,7 @@ from app.choices import check_min_height
 from app.errors import ConflictError
 from app.media.drawing import draw_detections, encode_jpeg
 from app.media.photos import read_photo
+from app.media.picture import shrunk
 from app.results import FrameResult, Searched, Searcher
 from app.streams.messages import DetectPhoto, Snapshot, TakePreview, TakeSnapshot
 from app.streams.models import Models
@@ -23,7 +24,9 @@ def detect_photo(question: DetectPhoto, models: Models) -> FrameResult:
 
 def take_snapshot(question: TakeSnapshot, worker: Worker | None) -> Snapshot:
     picture, result, _ = _latest(worker)
-    rgb = draw_detections(picture.frame.rgb, result.detections) if question.boxes else picture.frame.rgb
+    # `shrunk` gives even widths, so an odd one is reached from just above.
+    small = shrunk(picture.frame, (question.max_width or result.width) + 1)
+    rgb = draw_detections(small.rgb, result.detections, small.width / result.width) if question.boxes else small.rgb
     return Snapshot(encode_jpeg(rgb, question.max_width), result)
 
 

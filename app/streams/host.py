@@ -15,7 +15,6 @@ from typing import NoReturn
 import cv2
 
 from app.errors import InputError, UnavailableError
-from app.kernel_cache import CompileWatch, tolerate_cache_faults
 from app.logs import log_as_service
 from app.site.settings import SiteSettings
 from app.streams.answers import detect_photo, take_preview, take_snapshot
@@ -39,6 +38,7 @@ from app.streams.turns import Turns
 from app.streams.worker import Worker
 from detector.catalog import DEFAULT_MODEL
 from detector.gear import load_gear_network
+from detector.kernels import compiling
 from detector.modelfile import ModelError
 from detector.options import SearchOptions
 
@@ -53,7 +53,6 @@ class Host:
         self._channel = channel
         self._shared = Shared(Turns(channel.send), models, lambda: self._site)
         self._workers: dict[int, Worker] = {}
-        self._compiles = CompileWatch()
         self._ready = False
         self._site = SiteSettings()
         # Apart, so that a large photo holds up no preview.
@@ -75,7 +74,7 @@ class Host:
             time.sleep(HEARTBEAT_S)
 
     def _beat(self) -> None:
-        self._channel.send(Heartbeat(self._ready, compiling=self._compiles.depth > 0))
+        self._channel.send(Heartbeat(self._ready, compiling.depth > 0, compiling.done))
 
     def _obey(self, command: Command) -> None:
         match command:
@@ -117,7 +116,6 @@ def main() -> NoReturn:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     log_as_service()
     cv2.setNumThreads(1)
-    tolerate_cache_faults()
     Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1]))), Models(Path(sys.argv[2]))).serve()
     os._exit(0)  # without waiting for threads that are inside FFmpeg
 

@@ -86,6 +86,7 @@ class Answer:
 class Heartbeat:
     ready: bool
     compiling: bool
+    compiled: int
 
 
 @dataclass(frozen=True)

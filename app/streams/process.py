@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from app.compiling import compile_progress
 from app.errors import UnavailableError
 from app.streams.channel import pack, read_message
 from app.streams.messages import Answer, Ask, Command, DetectPhoto, Heartbeat, Message, Question, Report, Turn
@@ -35,7 +36,6 @@ class WorkerProcess:
         self.has_photo = False
         self.was_killed = False
         self.suspect: int | None = None
-        self._has_compiled = False
         self._models_dir = models_dir
         self._on_ready = on_ready
         self._on_report = on_report
@@ -119,9 +119,7 @@ class WorkerProcess:
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.compiling:
             self._watchdog.restart_all()
-        if beat.compiling and not self._has_compiled:
-            self._has_compiled = True
-            logger.info("compiling kernels for this machine, which takes about a minute and is done once")
+            compile_progress.note(beat.compiled)
         if beat.ready:
             self._watchdog.arm(_SILENT, SILENCE_LIMIT_S)
         if beat.ready and not self.ready:
@@ -142,6 +140,9 @@ def _spawn(connection: socket.socket, models_dir: Path) -> subprocess.Popen[byte
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
     # glibc would give threads heaps of their own, each growing to hold a whole search's scratch memory.
     environment.setdefault("MALLOC_ARENA_MAX", "1")
+    # numba caches beside the code, or else in the home folder. A locked-down service can write to neither.
+    if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (pathlib's raises for a user without a home)
+        environment.setdefault("XDG_CACHE_HOME", str(models_dir.with_name("cache")))
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "app.streams.host", str(connection.fileno()), models_dir],
         stdin=subprocess.DEVNULL,

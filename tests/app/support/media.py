@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from app.capacity.yard import draw_person
+
 WIDTH, HEIGHT = 192, 160
 PERSON_X, PERSON_TOP, PERSON_HEIGHT = 64, 24, 112
 
@@ -21,27 +23,8 @@ def scene(step=0, size=(WIDTH, HEIGHT), *, empty=False):
     ground = cv2.resize(rng.normal(0, 6, (20, 24, 1)), (WIDTH * scale, HEIGHT * scale), interpolation=cv2.INTER_CUBIC)
     canvas = (np.array([176, 172, 164]) + ground[..., None]).astype(np.uint8)
     if not empty:
-        _draw_person(canvas, scale * (PERSON_X + 3 * np.sin(step / 4)), scale * PERSON_TOP, scale * PERSON_HEIGHT)
+        draw_person(canvas, scale * (PERSON_X + 3 * np.sin(step / 4)), scale * PERSON_TOP, scale * PERSON_HEIGHT)
     return cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
-
-
-def _draw_person(canvas, centre, top, height):
-    def limb(colour, thickness, *points):
-        path = np.array([(centre + x * height, top + y * height) for x, y in points], np.int32)
-        cv2.polylines(canvas, [path], False, colour, round(thickness * height), cv2.LINE_AA)
-
-    skin, jacket, sleeve, trousers, black = (205, 150, 120), (150, 40, 35), (120, 30, 30), (35, 45, 80), (25, 20, 20)
-    for side in -1, 1:
-        limb(trousers, 0.095, (0.045 * side, 0.5), (0.06 * side, 0.72))
-        limb(trousers, 0.07, (0.06 * side, 0.72), (0.085 * side, 0.94))
-        limb(black, 0.045, (0.085 * side, 0.975), (0.085 * side + 0.035, 0.98))
-    limb(skin, 0.05, (0, 0.1), (0, 0.18))
-    for side in -1, 1:
-        limb(jacket, 0.125, (0.04 * side, 0.225), (0.035 * side, 0.47))
-        limb(skin, 0.04, (0.14 * side, 0.48), (0.135 * side, 0.53))
-        limb(sleeve, 0.058, (0.1 * side, 0.21), (0.135 * side, 0.34), (0.14 * side, 0.46))
-    limb(black, 0.098, (0, 0.048), (0, 0.06))
-    limb(skin, 0.08, (0.004, 0.08), (0.004, 0.1))
 
 
 def finds_the_person(result):

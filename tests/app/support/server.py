@@ -28,7 +28,7 @@ def eventually(check, within_s=PATIENCE_S, context=str):
     deadline = time.monotonic() + within_s
     while not (value := check()):
         assert time.monotonic() < deadline, f"not within {within_s} s: {context()}"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return value
 
 
@@ -98,6 +98,9 @@ class Server:
 
     def workers(self):
         return [child for child in self.process.children() if is_running(child)]
+
+    def cpu_s(self):
+        return sum(sum(process.cpu_times()[:2]) for process in [self.process, *self.workers()])
 
     def client(self, token=None, **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
