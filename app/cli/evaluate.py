@@ -36,7 +36,9 @@ def evaluate(
     min_score: Annotated[
         float, typer.Option(metavar="S", help="The operating point for precision and recall (0 to 1).")
     ] = DEFAULT_MIN_SCORE,
-    label: Annotated[str | None, typer.Option(metavar="NAME", help="Score this label, and not the set's own.")] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Score this label of the set. One --model's boxes count as it.")
+    ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the DET curve: PNG, SVG or PDF.")] = None,
 ) -> None:
     """Score a model on a labelled set, and print its accuracy and mean cost a frame as JSON."""
@@ -46,10 +48,10 @@ def evaluate(
         check_plot(plot)
     labelled = read_labelled(set_dir, label)
     detector = choices.load(min_score)
-    _check_label(labelled.label, detector)
+    found_as = _label_found(labelled.label, detector, may_differ=bool(label and choices.model))
     # The curve needs every detection, however weak.
     results = _search_set(labelled, dataclasses.replace(detector, min_score=0))
-    ranking = rank(labelled, map(_detections, results))
+    ranking = rank(dataclasses.replace(labelled, label=found_as), map(_detections, results))
     figures = ranking.summary(min_score)._asdict()
     figures |= {"windows": fmean(each.windows for each in results), "cpu_ms": fmean(each.cpu_ms for each in results)}
     rounded = {name: round(value, 4) for name, value in figures.items()}
@@ -79,10 +81,14 @@ def read_labelled(folder: Path, label: str | None) -> "LabelledSet":
         raise InputError(str(error)) from None
 
 
-def _check_label(label: str, detector: options.Detector) -> None:
+def _label_found(label: str, detector: options.Detector, *, may_differ: bool) -> str:
+    """The models' name for what the set calls `label`. It may differ only if the user has named both."""
     known = sorted({classifier.profile.label for classifier in detector.classifiers})
+    if may_differ and len(known) == 1:
+        return known[0]
     if label not in known:
         raise InputError(f"the set scores {label!r}, but the model finds {', '.join(known)}: see --model and --label")
+    return label
 
 
 def _search_set(labelled: "LabelledSet", detector: options.Detector) -> list[FrameResult]:

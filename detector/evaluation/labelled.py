@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
 
 from detector.arrays import Doubles
+from detector.evaluation.coco import Image, Info, LabelsError, read_document
 
-
-class LabelsError(ValueError):
-    """A folder that is not a labelled set."""
+__all__ = ["LabelledFrame", "LabelledSet", "LabelsError", "read_set"]
 
 
 class LabelledFrame(NamedTuple):
@@ -34,54 +32,22 @@ class LabelledSet:
     min_height: float = 0
 
 
-class _Info(BaseModel):
-    label: str = "person"
-    aspect: float | None = Field(default=None, gt=0)
-    min_height: float = 0
-    video: str | None = None
-
-
-class _Image(BaseModel):
-    id: int | str
-    file_name: str | None = None
-    frame: int | None = Field(default=None, ge=0)
-
-
-class _Annotation(BaseModel, allow_inf_nan=False):
-    image_id: int | str
-    category_id: int
-    bbox: tuple[float, float, float, float]
-    iscrowd: bool = False
-
-
-class _Category(BaseModel):
-    id: int
-    name: str
-
-
-class _Document(BaseModel):
-    info: _Info = _Info()
-    images: list[_Image] = Field(min_length=1)
-    annotations: list[_Annotation]
-    categories: list[_Category]
-
-
 def read_set(folder: Path, label: str | None = None) -> LabelledSet:
     """The set in `folder`, for `label` or else the one that its `info` names."""
     file = folder / "labels.json"
-    document = _read_document(file)
+    document = read_document(file)
+    if not document.images:
+        raise LabelsError(f"{file} lists no images")
     info = document.info
     label = label or info.label
-    categories = {category.name: category.id for category in document.categories}
-    if label not in categories:
-        raise LabelsError(f"{file} has no label {label!r}; it has: {', '.join(sorted(categories))}")
-    boxes: dict[tuple[int | str, bool], list[list[float]]] = defaultdict(list)
-    for annotation in document.annotations:
-        if annotation.category_id == categories[label]:
-            x, y, width, height = annotation.bbox
-            boxes[annotation.image_id, annotation.iscrowd or height < info.min_height].append(
-                [x, y, x + width, y + height]
-            )
+    wanted = {category.id for category in document.categories if category.name == label}
+    if not wanted:
+        names = sorted({category.name for category in document.categories})
+        raise LabelsError(f"{file} has no label {label!r}; it has: {', '.join(names)}")
+    boxes: dict[tuple[str, bool], list[tuple[float, ...]]] = defaultdict(list)
+    for each in document.annotations:
+        if each.category_id in wanted:
+            boxes[each.image_id, each.iscrowd or each.bbox[3] < info.min_height].append(each.corners)
     frames = [
         LabelledFrame(
             *_locate(file, info, image),
@@ -94,18 +60,7 @@ def read_set(folder: Path, label: str | None = None) -> LabelledSet:
     return LabelledSet(folder.resolve().name, label, frames, video, info.aspect, info.min_height)
 
 
-def _read_document(file: Path) -> _Document:
-    try:
-        return _Document.model_validate_json(file.read_bytes())
-    except OSError as error:
-        raise LabelsError(f"cannot read {file}: {error.strerror}") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the file"
-        raise LabelsError(f"{file} is not in the COCO layout ({place}: {first['msg']})") from None
-
-
-def _locate(file: Path, info: _Info, image: _Image) -> tuple[Path, int]:
+def _locate(file: Path, info: Info, image: Image) -> tuple[Path, int]:
     if info.video and image.frame is not None:
         return file.parent / info.video, image.frame
     if not info.video and image.file_name:

@@ -25,7 +25,7 @@ def boost(
     leaves = np.zeros((tree_count, _NODES), np.float32)
     for tree in range(tree_count):
         # The logistic loss caps the weight of a mislabelled sample, which the exponential one would chase.
-        weights = balance / (1 + np.exp(2 * margins))
+        weights = balance / (1 + np.exp(2 * np.minimum(margins, 100)))
         weights /= weights.sum()
         copies = np.diff(np.floor(np.cumsum(weights) * _DRAWN + rng.random()), prepend=0)
         drawn = np.flatnonzero(copies)

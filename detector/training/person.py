@@ -3,120 +3,53 @@
 Every stage keeps its result in WORK, so the same command resumes.
 """
 
+import json
 import logging
-from functools import cache, partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import typer
 
-from detector.arrays import Floats, Ints
-from detector.classifiers.cascade import Template, Trees
-from detector.classifiers.crops import Framing
-from detector.frame import Frame
-from detector.modelfile import ModelFile, write_model
-from detector.seam import Profile
-from detector.search.schedule import Schedule
-from detector.training.cascade import Example, Recipe, false_alarms, train_cascade
-from detector.training.network.album import Picture, paths_in
-from detector.training.network.corpus import SOURCES, Folders
-from detector.training.sources import Photo, as_boxes
+from detector.modelfile import write_model
+from detector.training.corpus import PUBLIC_SETS, Folders, PublicSet, add_found
+from detector.training.files import whole_file
+from detector.training.network.held_out import HeldOut
+from detector.training.progress import progress
+from detector.training.sources import Photo
+from detector.training.subject import Source, Subject
+from detector.training.workspace import workspace
 
-PROFILE = Profile(
-    label="person",
-    aspect=0.41,
-    stride=1 / 12,
-    scale_step=2 ** (1 / 4),
-    inset=(0.12, 0.35),
-    threshold=-999.0,
-    first_level=0,
-    level_step=2,
-    support=(0.08, 0.12, 0.15),
-    schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
-    budget_share=0.014,
-    least_still_budget=1750,
-    bandwidth=(0.02, 0.025, 0.03),
-    max_iou=0.55,
-    max_cover=1.0,
-    particles_per_mode=0,
-    urgent=2.0,
-)
-FRAMING = Framing(
-    size=74,
-    smallest=48,
-    largest=150,
-    most_zoom=0.85,
-    reach_x=0.55,
-    reach_y=0.72,
-    core_x=0.36,
-    core_y=0.6,
-    pixels_per_window=95,
-    survey_pixels=100_000,
-)
-CALIBRATION = (3.0, 0.44)
-CASCADE = Recipe(
-    Template(rows=16, columns=12, object_cells=12, per_octave=1),
-    PROFILE,
-    rounds=(32, 128, 256),
-    jitter=(0.03, 0.035, 0.06),
-    negatives_per_round=40_000,
-    max_negative_iou=0.15,
-    shrinkage=0.8,
-)
-_COPIES = {"coco": 3, "voc": 3, "site": 12, "inria": 12, "capston": 2, "caltech": 6, "hazy": 2}
-_SMALLEST = 40
-_DECOYS = 6  # in each photo
-_STEERING_TREES = 128  # the rest would cost more than they tell the network
+PERSON = Subject("person", aspect=0.41, fall_share=0.07, plant_share=0.22)
+_STEPS = 39_000
 
 
-@cache
-def steering_cascade(folders: Folders) -> Trees:
-    """Trained on the people whom others labelled."""
-    kept = folders.work / "cascade.npz"
+def _source(public: PublicSet, folders: Folders, measuring: HeldOut, work: Path) -> Source:
+    photos = [photo for photo in progress(public.read(folders), public.name) if not measuring.holds(photo.read())]
+    if public.taught:
+        photos = _taught(photos, work / f"{public.name}-teacher.json")
+    return Source(photos, public.object_share, public.background_share, public.copies)
+
+
+def _taught(photos: list[Photo], kept: Path) -> list[Photo]:
+    from detector.training.network import teacher
+
     if not kept.exists():
-        examples = []
-        for source in (source for source in SOURCES if source.name in _COPIES):
-            allowed = paths_in(folders.work / "albums" / f"{source.name}.pixels")
-            photos = (photo for photo in source.read(folders) if photo.path in allowed)
-            examples += [Example(photo, _copies(photo, _COPIES[source.name])) for photo in photos]
-        trees = train_cascade(examples, CASCADE, np.random.default_rng(0)).cascade(0.85, 0.01)
-        np.savez(kept.with_name("partial.npz"), allow_pickle=False, **trees.arrays())
-        kept.with_name("partial.npz").replace(kept)
-    return Trees.from_arrays(np.load(kept)).first(_STEERING_TREES)
-
-
-def _copies(photo: Photo, most: int) -> Ints:
-    """Mostly those who stand whole, as distant people do: the network's own survey finds close-ups."""
-    width, height = (photo.boxes[:, 2:] - photo.boxes[:, :2]).T
-    return np.select([height < _SMALLEST, width < 0.52 * height, width < 0.8 * height], [0, most, most // 4], 0)
-
-
-def decoys_in(folders: Folders, rng: np.random.Generator, picture: Picture) -> Floats:
-    """The cascade's best false alarms: what the network will be asked about."""
-    if not picture.photo.complete:
-        return as_boxes([])
-    frame, trees = Frame(picture.levels[0]), steering_cascade(folders)
-    return as_boxes(
-        false_alarms(frame, frame.width / picture.width, picture.photo, trees, CASCADE, rng).boxes[:_DECOYS]
-    )
-
-
-def pack(trees: Trees, onnx: Path) -> ModelFile:
-    network = {"onnx": np.fromfile(onnx, np.uint8), "framing": np.array(FRAMING), "calibration": np.array(CALIBRATION)}
-    return ModelFile("network", PROFILE, {**trees.arrays(), **network})
+        rows = {str(photo.path): teacher.find(photo.read(), "person").tolist() for photo in progress(photos, "teacher")}
+        with whole_file(kept) as file:
+            file.write(json.dumps(rows).encode())
+    found = json.loads(kept.read_bytes())
+    return [add_found(photo, np.array(found[str(photo.path)], np.float32).reshape(-1, 5)) for photo in photos]
 
 
 def main(data: Path, repositories: Path, work: Path, out: Path) -> None:
     """Train on the sets under DATA and the checkouts under REPOSITORIES, and write the model file OUT."""
-    from detector.training.network.build import build_network  # Only this needs PyTorch.
-    from detector.training.network.loop import Recipe as NetworkRecipe
+    from detector.training.build import build_model  # Only this and the teacher need PyTorch.
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    cv2.setNumThreads(1)
-    folders = Folders(data, repositories, work)
-    onnx = build_network(folders, NetworkRecipe(), partial(decoys_in, folders, np.random.default_rng(0)))
-    write_model(out, pack(steering_cascade(folders), onnx))
+    folders, measuring = Folders(data.resolve(), repositories.resolve()), HeldOut(data)
+    sources = [_source(public, folders, measuring, work) for public in PUBLIC_SETS]
+    with workspace(work, PERSON, sources, _STEPS) as folder:
+        write_model(out, build_model(PERSON, sources, _STEPS, folder))
 
 
 if __name__ == "__main__":

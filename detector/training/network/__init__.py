@@ -1,1 +1,1 @@
-"""Training of the `person` model's network: data, augmentation, loss, loop and export."""
+"""Training of the network that resolves windows: data, augmentation, loss, loop and export."""

@@ -1,21 +1,26 @@
-"""A source's photos, decoded once into pyramids that are kept in one file and read into memory."""
+"""A source's photos, decoded once into pyramids in one file. It is mapped, so a large one need not fit in memory."""
 
-import pickle
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Floats
+from detector.training.files import whole_file
 from detector.training.network.boxes import sizes
+from detector.training.progress import progress
 from detector.training.sources import Photo, as_boxes
 
-_ENOUGH_PERSON = 112
-"""A photo is shrunk until its smallest person has this size, within the limits on its longer side."""
+_ENOUGH_SIZE = 112
+"""A photo is shrunk until its smallest object has this size, within the limits on its longer side."""
 _LONGER_SIDE = (352, 720)
+_LEAST_MEDIAN_SIZE = 48
+"""It stays larger than that if half of its objects would otherwise fall below this size."""
 _COARSEST_SIDE = 96
+_HEADER_BYTES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,68 +32,50 @@ class Picture:
     height: int
     levels: list[Bytes]
     decoys: Floats = field(default_factory=lambda: as_boxes([]))
-    """Boxes on its background that the steering cascade takes for people."""
+    """Boxes on its background that the steering cascade takes for objects."""
+
+    def reduced(self) -> Photo:
+        """The finest copy, as a photo of its own."""
+        pixels, photo = self.levels[0], self.photo
+        zoom = np.float32(pixels.shape[1] / self.width)
+        return replace(photo, boxes=zoom * photo.boxes, ignored=zoom * photo.ignored, decode=lambda _: pixels)
 
 
-@dataclass(frozen=True)
-class _Entry:
-    path: Path
-    width: int
-    height: int
-    shapes: list[tuple[int, ...]]
-
-
-def write_album(photos: Iterable[Photo], excluded: Callable[[Bytes], bool], file: Path) -> None:
-    """Decode the photos into `file`, but for those that are `excluded`. The file appears only once it is whole."""
-    entries = []
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_suffix(".partial")
-    with partial.open("wb") as out:
-        for photo in photos:
-            pixels = photo.read()
-            levels = _pyramid(pixels, photo)
-            if not excluded(levels[0]):
-                out.writelines(level.tobytes() for level in levels)
-                entries.append(_Entry(photo.path, pixels.shape[1], pixels.shape[0], [level.shape for level in levels]))
-    file.with_suffix(".index").write_bytes(pickle.dumps(entries))
-    partial.replace(file)
-
-
-def read_album(photos: Iterable[Photo], file: Path) -> list[Picture]:
-    """Those of the photos that `file` holds."""
-    by_path = {photo.path: photo for photo in photos}
-    pixels = np.fromfile(file, np.uint8)
-    pictures, start = [], 0
-    for entry in _entries(file):
-        levels = []
-        for shape in entry.shapes:
-            end = start + int(np.prod(shape))
-            levels.append(pixels[start:end].reshape(shape))
-            start = end
-        pictures.append(Picture(by_path[entry.path], entry.width, entry.height, levels))
+def open_album(photos: Sequence[Photo], file: Path) -> list[Picture]:
+    """Writes `file` if it is not there. It holds, for each photo, two sizes (its own and its copy's) and the pixels."""
+    if not file.exists():
+        _write(photos, file)
+    rest, pictures = np.asarray(np.memmap(file, np.uint8, "c")), []
+    for photo in photos:
+        height, width, rows, columns = rest[:_HEADER_BYTES].view(np.int32).tolist()
+        rest, levels = rest[_HEADER_BYTES:], []
+        for shape in _shapes(rows, columns):
+            levels.append(rest[: math.prod(shape)].reshape(shape))
+            rest = rest[math.prod(shape) :]
+        pictures.append(Picture(photo, width, height, levels))
     return pictures
 
 
-def paths_in(file: Path) -> set[Path]:
-    """The photos that `file` holds, without reading their pixels."""
-    return {entry.path for entry in _entries(file)}
+def _write(photos: Sequence[Photo], file: Path) -> None:
+    with whole_file(file) as out:
+        for photo in progress(photos, "decoding"):
+            pixels = photo.read()
+            zoom = _zoom(max(pixels.shape[:2]), sizes(photo.boxes))
+            shapes = _shapes(*(max(2, round(side * zoom)) for side in pixels.shape[:2]))
+            out.write(np.array([*pixels.shape[:2], *shapes[0][:2]], np.int32).tobytes())
+            for rows, columns, _ in shapes:
+                pixels = np.asarray(cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+                out.write(pixels.tobytes())
 
 
-def _entries(file: Path) -> list[_Entry]:
-    entries: list[_Entry] = pickle.loads(file.with_suffix(".index").read_bytes())
-    return entries
+def _zoom(side: int, object_sizes: Floats) -> float:
+    zoom = float(np.clip(side * _ENOUGH_SIZE / object_sizes.min(initial=np.inf), *_LONGER_SIDE)) / side
+    if len(object_sizes):
+        zoom = max(zoom, _LEAST_MEDIAN_SIZE / float(np.median(object_sizes)))
+    return 1.0 if zoom > 0.9 else zoom
 
 
-def _pyramid(pixels: Bytes, photo: Photo) -> list[Bytes]:
-    side = max(pixels.shape[:2])
-    wanted = side * _ENOUGH_PERSON / sizes(photo.boxes).min(initial=np.inf)
-    zoom = float(np.clip(wanted, *_LONGER_SIDE)) / side
-    levels = [pixels if zoom > 0.9 else _shrink(pixels, zoom)]
-    while max(levels[-1].shape) > _COARSEST_SIDE:
-        levels.append(_shrink(levels[-1], 0.5))
-    return levels
-
-
-def _shrink(pixels: Bytes, zoom: float) -> Bytes:
-    size = [max(2, round(side * zoom)) for side in pixels.shape[1::-1]]
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+def _shapes(rows: int, columns: int) -> list[tuple[int, int, int]]:
+    """No side is below 2, which resampling needs."""
+    coarser = _shapes(max(2, rows // 2), max(2, columns // 2)) if max(rows, columns) > _COARSEST_SIDE else []
+    return [(rows, columns, 3), *coarser]

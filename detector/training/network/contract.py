@@ -14,4 +14,6 @@ GREY = render.GREY
 PIXEL_UNIT = 64
 BOX_UNIT = 32.0
 SMALLEST, LARGEST = 22.0, 180.0
-"""The longer sides, in pixels, of the people that the network learns."""
+"""The longer sides, in pixels, of the objects that the network learns."""
+SMALLEST_ORIGINAL = 20
+"""The same in a photo, which may be enlarged."""

@@ -1,6 +1,4 @@
-"""The network as an ONNX graph, in float or in int8."""
-
-from pathlib import Path
+"""The network as an ONNX graph in int8."""
 
 import numpy as np
 import onnx
@@ -8,20 +6,24 @@ import torch
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import TensorProto, helper, numpy_helper
 
-from detector.training.network.contract import GREY, INPUT, OUTPUT, PIXEL_UNIT
+from detector.training.network.contract import INPUT, OUTPUT
 from detector.training.network.model import Add, Conv, Network, Step
 from detector.training.network.quantise import Grid, integer_weights
 
 
-class _FloatGraph:
-    """Builds the graph step by step. Value i of the network is the tensor named `v{i}`."""
+class _Graph:
+    """Builds the graph step by step. Value i of the network is the tensor named `v{i}`.
 
-    def __init__(self) -> None:
+    Values are bytes up to the last layer, which stays in float. A ReLU is its grid's lower end.
+    """
+
+    def __init__(self, grids: list[Grid]) -> None:
+        self.grids = grids
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def build(self, network: Network) -> onnx.ModelProto:
-        self.enter()
+        self.node("Transpose", [INPUT], "v0", perm=[0, 3, 1, 2])
         for index, step in enumerate(network.steps, 1):
             if isinstance(step.operation, Conv):
                 self.conv(step.operation, step.inputs[0], index)
@@ -34,7 +36,7 @@ class _FloatGraph:
         self.node("Add", [product, self.constant(bias.numpy())], OUTPUT)
         pixels = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, "height", "width", 3])
         cells = helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, [1, "rows", "columns", 5])
-        graph = helper.make_graph(self.nodes, "person", [pixels], [cells], self.constants)
+        graph = helper.make_graph(self.nodes, "network", [pixels], [cells], self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
@@ -50,20 +52,24 @@ class _FloatGraph:
         self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), f"c{len(self.constants)}"))
         return str(self.constants[-1].name)
 
-    def enter(self) -> None:
-        scaled = self.node("DequantizeLinear", [INPUT, self.constant(1 / PIXEL_UNIT), self.constant(GREY, np.uint8)])
-        self.node("Transpose", [scaled], "v0", perm=[0, 3, 1, 2])
+    def grid(self, index: int) -> list[str]:
+        return [self.constant(self.grids[index].step), self.constant(self.grids[index].zero, np.uint8)]
 
     def leave(self, index: int) -> str:
-        return self.node("Transpose", [f"v{index}"], perm=[0, 2, 3, 1])
+        channels_last = self.node("Transpose", [f"v{index}"], perm=[0, 2, 3, 1])
+        return self.node("DequantizeLinear", [channels_last, *self.grid(index)])
 
     def conv(self, conv: Conv, source: int, index: int) -> None:
-        inputs = [f"v{source}", *(self.constant(part.numpy()) for part in conv.folded())]
-        linear = self.node("Conv", inputs, "", **_geometry(conv))
-        self.node("Relu" if conv.relu else "Identity", [linear], f"v{index}")
+        weight, bias = conv.folded()
+        integers, steps = integer_weights(weight, depthwise=conv.depthwise)
+        filters = [self.constant(integers, np.int8), self.constant(steps), self.constant(0 * steps, np.int8)]
+        offsets = self.constant((bias / (steps * self.grids[source].step)).round().clamp(-(2**30), 2**30), np.int32)
+        inputs = [f"v{source}", *self.grid(source), *filters, *self.grid(index), offsets]
+        self.node("QLinearConv", inputs, f"v{index}", **_geometry(conv))
 
     def add(self, step: Step, index: int) -> None:
-        self.node("Add", [f"v{source}" for source in step.inputs], f"v{index}")
+        inputs = [name for source in step.inputs for name in (f"v{source}", *self.grid(source))]
+        self.node("QLinearAdd", [*inputs, *self.grid(index)], f"v{index}")
 
     def enlarge(self, step: Step, index: int) -> None:
         coarse, fine = (f"v{source}" for source in step.inputs)
@@ -81,35 +87,6 @@ class _FloatGraph:
         )
 
 
-class _IntegerGraph(_FloatGraph):
-    """Bytes from the picture to the last layer, which stays in float. A ReLU is its grid's lower end."""
-
-    def __init__(self, grids: list[Grid]) -> None:
-        super().__init__()
-        self.grids = grids
-
-    def grid(self, index: int) -> list[str]:
-        return [self.constant(self.grids[index].step), self.constant(self.grids[index].zero, np.uint8)]
-
-    def enter(self) -> None:
-        self.node("Transpose", [INPUT], "v0", perm=[0, 3, 1, 2])
-
-    def leave(self, index: int) -> str:
-        return self.node("DequantizeLinear", [super().leave(index), *self.grid(index)])
-
-    def conv(self, conv: Conv, source: int, index: int) -> None:
-        weight, bias = conv.folded()
-        integers, steps = integer_weights(weight, depthwise=conv.depthwise)
-        filters = [self.constant(integers, np.int8), self.constant(steps), self.constant(0 * steps, np.int8)]
-        offsets = self.constant((bias / (steps * self.grids[source].step)).round().clamp(-(2**30), 2**30), np.int32)
-        inputs = [f"v{source}", *self.grid(source), *filters, *self.grid(index), offsets]
-        self.node("QLinearConv", inputs, f"v{index}", **_geometry(conv))
-
-    def add(self, step: Step, index: int) -> None:
-        inputs = [name for source in step.inputs for name in (f"v{source}", *self.grid(source))]
-        self.node("QLinearAdd", [*inputs, *self.grid(index)], f"v{index}")
-
-
 def _geometry(conv: Conv) -> dict[str, object]:
     outputs, _, size, _ = conv.direction.shape
     return {
@@ -120,10 +97,7 @@ def _geometry(conv: Conv) -> dict[str, object]:
     }
 
 
-def export(network: Network, out: Path, grids: list[Grid] | None = None) -> None:
-    """Write the graph atomically: in int8 if `grids` gives the grid of each value, and in float otherwise."""
+def export(network: Network, grids: list[Grid]) -> bytes:
+    """The ONNX file, given the grid of each of the network's values."""
     with torch.no_grad():
-        model = (_FloatGraph() if grids is None else _IntegerGraph(grids)).build(network)
-    partial = out.with_suffix(".partial")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(out)
+        return bytes(_Graph(grids).build(network).SerializeToString())

@@ -2,94 +2,101 @@
 
 import copy
 import logging
+import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import torch
 
+from detector.training.files import whole_file
+from detector.training.network.export import export
 from detector.training.network.loss import losses
-from detector.training.network.model import Network
+from detector.training.network.model import Network, load_backbone
 from detector.training.network.mosaic import Mosaics
 from detector.training.network.optimiser import Optimiser
+from detector.training.network.processor import fastest_float
+from detector.training.network.quantise import calibrate
 from detector.training.network.targets import BACKGROUND, assign
+from detector.training.progress import progress
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Recipe:
-    steps: int = 39_000
-    canvases: int = 12
-    rate: float = 0.006
-    backbone_share: float = 0.4
-    box_weight: float = 1.5
-    warm_up: int = 150
-    save_every: int = 500
-
-    def share(self, step: int) -> float:
-        """The learning rate as a share of its peak: a short rise, then a straight fall."""
-        return min(1, (step + 1) / self.warm_up) * (1 - step / self.steps)
+_CANVASES = 12
+_RATE, _BACKBONE_SHARE = 0.006, 0.4
+_BOX_WEIGHT = 1.5
+_WARM_UP = 150  # steps
+_AVERAGE_EVERY = 8
+_SAVE_EVERY_S = 60.0
 
 
 class Trainer:
     """The network, its running average and its optimiser."""
 
-    def __init__(self, recipe: Recipe, checkpoint: Path, mosaics: Callable[[int], Mosaics]) -> None:
+    def __init__(self, steps: int, checkpoint: Path, mosaics: Callable[[int], Mosaics]) -> None:
         """`mosaics` takes a seed, so that a resumed run does not repeat its first batches."""
-        self.recipe, self._checkpoint = recipe, checkpoint
+        self._steps, self._checkpoint = steps, checkpoint
         saved = torch.load(checkpoint) if checkpoint.exists() else {}
-        self.step: int = saved.get("step", 0)
-        self.mosaics = mosaics(self.step)
+        self._step: int = saved.get("step", 0)
+        self._mosaics = mosaics(self._step)
+        backbone = load_backbone(pretrained=not saved)
         torch.manual_seed(0)
-        self.network = Network(pretrained=not saved)
-        self.network.standardise(torch.from_numpy(self.mosaics.batch(16).canvases))
-        self.average = copy.deepcopy(self.network).requires_grad_(False)
-        self._optimiser = Optimiser(self.network, recipe.rate, recipe.backbone_share)
+        self._network = Network(backbone)
+        self._network.standardise(self._sample())
+        self._average = copy.deepcopy(self._network).requires_grad_(False)
+        self._optimiser = Optimiser(self._network, _RATE, _BACKBONE_SHARE)
         self._parts = {
-            "network": self.network,
-            "average": self.average,
+            "network": self._network,
+            "average": self._average,
             "muon": self._optimiser,
             "adam": self._optimiser.adam,
         }
         if saved:
+            log.info("resuming from step %d", self._step)
             for name, part in self._parts.items():
                 part.load_state_dict(saved[name])
 
-    def run(self) -> None:
-        while self.step < self.recipe.steps:
-            count = min(self.recipe.save_every, self.recipe.steps - self.step)
-            score_loss, box_loss = np.mean([self.learn() for _ in range(count)], axis=0)
-            log.info(
-                "step %d of %d: score loss %.4f, box loss %.4f", self.step, self.recipe.steps, score_loss, box_loss
-            )
-            self._save()
+    def run(self) -> bytes:
+        """Take the remaining steps, and return the network as an ONNX file."""
+        recent, saved_at = deque[float](maxlen=100), time.monotonic()
+        for _ in progress(range(self._steps), "network", self._step, lambda: f", loss {fmean(recent):.3f}"):
+            recent.append(self._learn())
+            if self._step % _AVERAGE_EVERY == 0 or self._step == self._steps:
+                self._update_average()
+            if time.monotonic() - saved_at > _SAVE_EVERY_S or self._step == self._steps:
+                self._save()
+                saved_at = time.monotonic()
+        return export(self._average, calibrate(self._average, self._sample()))
 
-    def learn(self) -> tuple[float, float]:
-        """One step. Returns its score loss and its box loss."""
-        batch = self.mosaics.batch(self.recipe.canvases)
-        cells = self.network(torch.from_numpy(batch.canvases), torch.bfloat16)
+    def _sample(self) -> torch.Tensor:
+        return torch.from_numpy(self._mosaics.batch(16).canvases)
+
+    def _learn(self) -> float:
+        """One step. Returns its loss."""
+        batch = self._mosaics.batch(_CANVASES)
+        cells = self._network(torch.from_numpy(batch.canvases), fastest_float())
         found = cells.detach().numpy()
         targets = assign(found, batch)
-        self.mosaics.mine(
+        self._mosaics.mine(
             batch, np.where((targets.kind == BACKGROUND) & (targets.quality == 0), found[..., 0], -np.inf)
         )
         score_loss, box_loss = losses(cells, targets)
-        self.network.zero_grad()
-        (score_loss + self.recipe.box_weight * box_loss).backward()
-        self._optimiser.step(self.recipe.share(self.step))
-        self.step += 1
-        if self.step % 8 == 0:
-            self._update_average()
-        return score_loss.item(), box_loss.item()
+        loss = score_loss + _BOX_WEIGHT * box_loss
+        self._network.zero_grad()
+        loss.backward()
+        # A short rise, then a straight fall.
+        rise = min(1, (self._step + 1) / min(_WARM_UP, self._steps / 10))
+        self._optimiser.step(rise * (1 - self._step / self._steps))
+        self._step += 1
+        return float(loss.item())
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        for average, current in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            average.lerp_(current, min(1, max(0.01, 80 / self.step)))
+        for average, current in zip(self._average.parameters(), self._network.parameters(), strict=True):
+            average.lerp_(current, min(1, max(0.01, 80 / self._step)))
 
     def _save(self) -> None:
-        partial = self._checkpoint.with_suffix(".partial")
-        torch.save({"step": self.step} | {name: part.state_dict() for name, part in self._parts.items()}, partial)
-        partial.replace(self._checkpoint)
+        with whole_file(self._checkpoint) as file:
+            torch.save({"step": self._step} | {name: part.state_dict() for name, part in self._parts.items()}, file)

@@ -8,10 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from detector.modelfile import ModelError
 from detector.training.network.contract import BOX_UNIT, GREY, PIXEL_UNIT
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 _SCORE_PRIOR = -4.0
+
+
+def load_backbone(*, pretrained: bool) -> nn.Module:
+    """Its ImageNet weights are downloaded once, into Hugging Face's cache."""
+    try:
+        return timm.create_model(BACKBONE, pretrained=pretrained)
+    except Exception as error:  # the hub, its HTTP client and the file's reader each have errors of their own
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        raise ModelError(f"cannot get the starting weights timm/{BACKBONE} from huggingface.co ({cause})") from error
 
 
 class Conv(nn.Module):
@@ -91,10 +101,10 @@ class Step:
 class Network(nn.Module):
     """Canvases (n, height, width, 3) of bytes to cells (n, height / 8, width / 8, 5), as `contract` describes."""
 
-    def __init__(self, *, pretrained: bool) -> None:
+    def __init__(self, backbone: nn.Module) -> None:
         super().__init__()
         self.steps: list[Step] = []
-        features = self._add_backbone(timm.create_model(BACKBONE, pretrained=pretrained).eval())
+        features = self._add_backbone(backbone.eval())
         self.backbone_steps = len(self.steps)
         self._add_head(*features)
         self.operations = nn.ModuleList(step.operation for step in self.steps)

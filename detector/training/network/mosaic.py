@@ -12,17 +12,18 @@ import numpy as np
 from detector.arrays import Bytes, Floats, Mask
 from detector.training.network.album import Picture
 from detector.training.network.boxes import sizes
-from detector.training.network.contract import LARGEST, SMALLEST, STRIDE
-from detector.training.network.corpus import Source
+from detector.training.network.contract import LARGEST, SMALLEST, SMALLEST_ORIGINAL, STRIDE
 from detector.training.network.views import Labels, View, map_boxes, random_pose
+from detector.training.subject import Source, Subject
 
 HEIGHT, WIDTH = 288, 256
-_LEAST_HEIGHT, _LEAST_WIDTH = 80, 56
 _BEST_SIZES = (40, 132)
-_SMALLEST_ORIGINAL = 20
 _MOST_ZOOM = 3.0
-_PEOPLE_SHARE, _MINED_SHARE, _DECOY_SHARE = 0.6, 0.12, 0.18
+_OBJECT_SHARE, _MINED_SHARE, _DECOY_SHARE = 0.6, 0.12, 0.18
 _FALSE_ALARM_LOGIT = -0.7
+
+_Rectangle = tuple[int, int, int, int]
+"""Left, top, width and height."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Batch:
     """(n, HEIGHT, WIDTH, 3)"""
     labels: list[Labels]
     complete: Mask
-    """(n, rows, columns): the cells of photos in which everyone is labelled."""
+    """(n, rows, columns): the cells of photos in which every object is labelled."""
     tiles: list[Tile]
 
 
@@ -61,13 +62,13 @@ class _Spot:
 
 
 class Mosaics:
-    """Draws batches: crops round people and decoys, anywhere, and where the network lately raised a false alarm."""
+    """Draws batches: crops round objects and decoys, anywhere, and where the network lately raised a false alarm."""
 
-    def __init__(self, albums: Sequence[tuple[Source, list[Picture]]], seed: int) -> None:
-        self._random = Random(seed)
+    def __init__(self, albums: Sequence[tuple[Source, list[Picture]]], subject: Subject, seed: int) -> None:
+        self._random, self._subject, self._least = Random(seed), subject, subject.least_crop
         self._pictures = [picture for _, album in albums for picture in album]
-        self._people = [(p, box) for p in self._pictures for box in _usable(p)]
-        self._people_odds = np.cumsum([w for source, album in albums for w in _people_weights(source, album)]).tolist()
+        self._objects = [(p, box) for p in self._pictures for box in _usable(p)]
+        self._object_odds = np.cumsum([w for source, album in albums for w in _object_weights(source, album)]).tolist()
         self._picture_odds = np.cumsum([s.background_share / len(album) for s, album in albums for _ in album]).tolist()
         self._decoys = [(p, box) for p in self._pictures for box in p.decoys]
         self._decoy_odds = np.cumsum(
@@ -81,18 +82,19 @@ class Mosaics:
         labels, tiles = [], []
         for index, canvas in enumerate(canvases):
             parts = []
-            for left, top, width, height in partition(0, 0, WIDTH, HEIGHT, self._random):
+            for left, top, width, height in partition((0, 0, WIDTH, HEIGHT), self._least, self._random):
                 view = self._view(width, height)
                 parts.append(view.labels(left, top))
-                is_empty = not len(parts[-1].people) and not len(parts[-1].regions)
-                canvas[top : top + height, left : left + width] = view.render(self._random, is_empty=is_empty)
+                is_empty = not len(parts[-1].objects) and not len(parts[-1].regions)
+                pixels = view.render(self._random, is_empty * self._subject.plant_share)
+                canvas[top : top + height, left : left + width] = pixels
                 tiles.append(Tile(view, index, left, top))
                 complete[tiles[-1].cells] = view.picture.photo.complete
             labels.append(_joined(parts))
         return Batch(canvases, labels, complete, tiles)
 
     def mine(self, batch: Batch, false_logits: Floats) -> None:
-        """Remember each tile's worst false alarm, given the logits of the cells whose boxes are on nobody."""
+        """Remember each tile's worst false alarm, given the logits of the cells whose boxes are on nothing."""
         for tile in batch.tiles:
             logits, view = false_logits[tile.cells], tile.view
             row, column = divmod(int(logits.argmax()), logits.shape[1])
@@ -101,21 +103,21 @@ class Mosaics:
                 self._mined.append(_Spot(view.picture, point.astype(np.float32), view.zoom))
 
     def _view(self, width: int, height: int) -> View:
-        pose, kind = random_pose(self._random), self._random.random()
-        if kind < _PEOPLE_SHARE:
-            return self._framed_view(self._people, self._people_odds, pose, width, height)
-        # The runtime frames the cascade's mistakes as it frames people. Unless shown so, a tight crop means a person.
+        pose, kind = random_pose(self._random, self._subject.fall_share), self._random.random()
+        if kind < _OBJECT_SHARE:
+            return self._framed_view(self._objects, self._object_odds, pose, width, height)
+        # The runtime frames the cascade's mistakes as it frames objects. Unless shown so, a tight crop means an object.
         if kind > 1 - _DECOY_SHARE and self._decoys:
             return self._framed_view(self._decoys, self._decoy_odds, pose, width, height)
-        spot = self._mined_spot() if kind < _PEOPLE_SHARE + _MINED_SHARE and self._mined else self._any_spot()
-        return self._placed(spot, pose, (_LEAST_WIDTH / 2, _LEAST_HEIGHT / 2), width, height)
+        spot = self._mined_spot() if kind < _OBJECT_SHARE + _MINED_SHARE and self._mined else self._any_spot()
+        return self._placed(spot, pose, (self._least[0] / 2, self._least[1] / 2), width, height)
 
     def _framed_view(
-        self, subjects: list[tuple[Picture, Floats]], odds: list[float], pose: Floats, width: int, height: int
+        self, choices: list[tuple[Picture, Floats]], odds: list[float], pose: Floats, width: int, height: int
     ) -> View:
-        """Of a few random subjects, the first whose photo fills most of the crop."""
+        """Of a few random choices, the first whose photo fills most of the crop."""
         for _ in range(4):
-            picture, box = subjects[self._draw(odds)]
+            picture, box = choices[self._draw(odds)]
             across, down = (2 * map_boxes(box[None] - np.tile(_centre(box), 2), pose, 0 * box[:2])[0, 2:]).tolist()
             wanted = self._log_uniform(*(_BEST_SIZES if self._random.random() < 0.82 else (SMALLEST, LARGEST)))
             fitting = min(width / across, height / down) * self._random.uniform(0.66, 1.02)
@@ -128,7 +130,8 @@ class Mosaics:
     def _any_spot(self) -> _Spot:
         picture = self._pictures[self._draw(self._picture_odds)]
         point = np.array([self._random.uniform(0, side) for side in (picture.width, picture.height)], np.float32)
-        return _Spot(picture, point, self._log_uniform(160, 1400) / max(picture.width, picture.height))
+        side = self._log_uniform(160, max(1400, *picture.levels[0].shape))
+        return _Spot(picture, point, side / max(picture.width, picture.height))
 
     def _mined_spot(self) -> _Spot:
         self._mined.rotate(self._random.randrange(len(self._mined)))
@@ -153,19 +156,20 @@ class Mosaics:
         return math.exp(self._random.uniform(math.log(low), math.log(high)))
 
 
-def partition(left: int, top: int, width: int, height: int, random: Random) -> Iterator[tuple[int, int, int, int]]:
-    """Cut a rectangle at random, along cell borders, into crops from tight windows up to the whole."""
-    across, down = width >= 2 * _LEAST_WIDTH, height >= 2 * _LEAST_HEIGHT
+def partition(whole: _Rectangle, least: tuple[int, int], random: Random) -> Iterator[_Rectangle]:
+    """Cut a rectangle at random, along cell borders, into crops from the `least` width and height up to the whole."""
+    left, top, width, height = whole
+    across, down = width >= 2 * least[0], height >= 2 * least[1]
     if not (across or down) or random.random() < (0.06 if width * height > 45_000 else 0.3):
-        yield left, top, width, height
-    elif across and (not down or width * random.uniform(0.9, 1.6) > height):
-        cut = random.randrange(_LEAST_WIDTH, width - _LEAST_WIDTH + 1, STRIDE)
-        yield from partition(left, top, cut, height, random)
-        yield from partition(left + cut, top, width - cut, height, random)
+        yield whole
+    elif across and (not down or width / least[0] * random.uniform(0.63, 1.12) > height / least[1]):
+        cut = random.randrange(least[0], width - least[0] + 1, STRIDE)
+        yield from partition((left, top, cut, height), least, random)
+        yield from partition((left + cut, top, width - cut, height), least, random)
     else:
-        cut = random.randrange(_LEAST_HEIGHT, height - _LEAST_HEIGHT + 1, STRIDE)
-        yield from partition(left, top, width, cut, random)
-        yield from partition(left, top + cut, width, height - cut, random)
+        cut = random.randrange(least[1], height - least[1] + 1, STRIDE)
+        yield from partition((left, top, width, cut), least, random)
+        yield from partition((left, top + cut, width, height - cut), least, random)
 
 
 def _centre(box: Floats) -> Floats:
@@ -173,18 +177,18 @@ def _centre(box: Floats) -> Floats:
 
 
 def _usable(picture: Picture) -> Floats:
-    return picture.photo.boxes[sizes(picture.photo.boxes) >= _SMALLEST_ORIGINAL]
+    return picture.photo.boxes[sizes(picture.photo.boxes) >= SMALLEST_ORIGINAL]
 
 
-def _people_weights(source: Source, album: list[Picture]) -> list[float]:
-    """Blurry little people count for less, and so do people who will be seen anyway in their neighbours' crops."""
+def _object_weights(source: Source, album: list[Picture]) -> list[float]:
+    """Blurry little objects count for less, and so do those that will be seen anyway in their neighbours' crops."""
     weights = np.concatenate([np.minimum(sizes(b) / 64, 1) / max(len(b), 1) ** 0.35 for b in map(_usable, album)])
-    return [float(weight) for weight in source.people_share * weights / max(weights.sum(), 1e-6)]
+    return [float(weight) for weight in source.object_share * weights / max(weights.sum(), 1e-6)]
 
 
 def _joined(parts: list[Labels]) -> Labels:
     return Labels(
-        np.concatenate([part.people for part in parts]),
+        np.concatenate([part.objects for part in parts]),
         np.concatenate([part.regions for part in parts]),
         np.concatenate([part.giants for part in parts]),
     )

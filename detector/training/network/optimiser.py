@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from detector.training.network.model import Conv, Network
+from detector.training.network.processor import fastest_float
 
 _MOMENTUM = 0.9
 _DECAY = 0.03
@@ -43,7 +44,7 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     """Roughly the nearest matrix whose singular values are all 1, by a quintic Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonal(matrix.T).T.contiguous()
-    x = (matrix / (matrix.norm() + 1e-12)).bfloat16().contiguous()
+    x = (matrix / (matrix.norm() + 1e-12)).to(fastest_float()).contiguous()
     for _ in range(4):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

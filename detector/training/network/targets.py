@@ -8,9 +8,9 @@ from detector.arrays import Bytes, Floats, Ints, Mask, kernel
 from detector.training.network.contract import STRIDE
 from detector.training.network.mosaic import Batch
 
-_CELLS_PER_PERSON = 8
+_CELLS_PER_OBJECT = 8
 BACKGROUND, NEAR, UNKNOWN = 0, 1, 2
-"""A cell's box is on nobody; is on a person, though not well enough; or is somewhere that has no labels."""
+"""A cell's box is on nothing; is on an object, though not well enough; or is somewhere that has no labels."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Targets:
     """Arrays over (canvas, row, column)."""
 
     quality: Floats
-    """The wanted score: up to the best IoU that any of a person's cells reached, and 0 for the unassigned."""
+    """The wanted score: up to the best IoU that any of an object's cells reached, and 0 for the unassigned."""
     distances: Floats
     """For assigned cells, the wanted left, top, right and bottom."""
     kind: Bytes
@@ -30,9 +30,9 @@ def assign(cells: Floats, batch: Batch) -> Targets:
     shape = cells.shape[:3]
     targets = Targets(np.zeros(shape, np.float32), np.zeros((*shape, 4), np.float32), np.zeros(shape, np.uint8))
     for index, labels in enumerate(batch.labels):
-        _assign_people(cells[index], labels.people, targets.quality[index], targets.distances[index])
+        _assign_objects(cells[index], labels.objects, targets.quality[index], targets.distances[index])
         _sort_cells(
-            cells[index], labels.people, labels.regions, labels.giants, batch.complete[index], targets.kind[index]
+            cells[index], labels.objects, labels.regions, labels.giants, batch.complete[index], targets.kind[index]
         )
     return targets
 
@@ -69,15 +69,15 @@ def _candidates(cells: Floats, box: Floats) -> tuple[Ints, Floats, Floats]:
         places[index, 0], places[index, 1] = row, column
         ious[index] = _overlap(cells, row, column, box)[0]
         aligned[index] = ious[index] ** 4 / np.sqrt(1 + np.exp(-max(cells[row, column, 0], -20))) + 1e-12
-    best = np.argsort(-aligned)[:_CELLS_PER_PERSON]
+    best = np.argsort(-aligned)[:_CELLS_PER_OBJECT]
     return places[best], ious[best], aligned[best]
 
 
 @kernel
-def _assign_people(cells: Floats, people: Floats, quality: Floats, distances: Floats) -> None:
-    """A cell that two people want goes to the one whose box it is nearer."""
+def _assign_objects(cells: Floats, objects: Floats, quality: Floats, distances: Floats) -> None:
+    """A cell that two objects want goes to the one whose box it is nearer."""
     held = np.full(quality.shape, -1.0)
-    for box in people:
+    for box in objects:
         places, ious, aligned = _candidates(cells, box)
         for index in range(len(places)):
             row, column = places[index, 0], places[index, 1]
@@ -99,10 +99,10 @@ def _most_overlap(cells: Floats, row: int, column: int, boxes: Floats) -> tuple[
 
 
 @kernel
-def _sort_cells(cells: Floats, people: Floats, regions: Floats, giants: Floats, complete: Mask, kind: Bytes) -> None:
+def _sort_cells(cells: Floats, objects: Floats, regions: Floats, giants: Floats, complete: Mask, kind: Bytes) -> None:
     for row in range(kind.shape[0]):
         for column in range(kind.shape[1]):
-            iou, share = _most_overlap(cells, row, column, people)
+            iou, share = _most_overlap(cells, row, column, objects)
             region_iou, region_share = _most_overlap(cells, row, column, regions)
             excused = region_iou > 0.3 or region_share > 0.6 or _most_overlap(cells, row, column, giants)[0] > 0.45
             if iou < 0.5 and (excused or not (complete[row, column] or share > 0.7)):

@@ -16,7 +16,6 @@ from detector.training.network.plant import add_plant
 
 _MOSTLY_VISIBLE = 0.5
 _THINNEST = 4
-_PLANT_SHARE = 0.22
 _LANES = 0xFFF * (1 | 1 << 20 | 1 << 40)
 _HALVES = 0x800 * (1 | 1 << 20 | 1 << 40)
 
@@ -25,11 +24,11 @@ _HALVES = 0x800 * (1 | 1 << 20 | 1 << 40)
 class Labels:
     """Boxes in a crop or a canvas, by what the loss does with them."""
 
-    people: Floats
+    objects: Floats
     regions: Floats
-    """Crowds, and people too small, doubtful or mostly cut off: any box inside one goes unpunished."""
+    """Crowds, and objects too small, doubtful or mostly cut off: any box inside one goes unpunished."""
     giants: Floats
-    """People too large to learn: a box like theirs goes unpunished, but one round a part is false."""
+    """Objects too large to learn: a box like theirs goes unpunished, but one round a part is false."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +45,10 @@ class View:
         (a, b), (c, d) = self.linear.tolist()
         return math.sqrt(abs(a * d - b * c))
 
-    def render(self, random: Random, *, is_empty: bool = False) -> Bytes:
-        """The crop, degraded at random, and grey outside the photo. One that `is_empty` of people may gain plant."""
+    def render(self, random: Random, plant_share: float = 0.0) -> Bytes:
+        """The crop, degraded at random, and grey outside the photo. `plant_share` is its chance of drawn plant."""
         pixels = self._warp(random.uniform(0.35, 0.8) if random.random() < 0.15 else 1)
-        if is_empty and random.random() < _PLANT_SHARE:
+        if random.random() < plant_share:
             add_plant(pixels, random)
         pixels = degrade(pixels, random)
         width, height = self.picture.width, self.picture.height
@@ -67,9 +66,9 @@ class View:
         single = np.arange(len(boxes)) < len(photo.boxes)
         giant = single & (size > LARGEST)
         thick = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _THINNEST
-        person = single & ~giant & thick & (size >= SMALLEST) & (area >= _MOSTLY_VISIBLE * areas(whole))
+        learnt = single & ~giant & thick & (size >= SMALLEST) & (area >= _MOSTLY_VISIBLE * areas(whole))
         boxes += np.array([left, top] * 2, np.float32)
-        return Labels(boxes[person], boxes[~person & ~giant & (area > 0)], boxes[giant & (area > 0)])
+        return Labels(boxes[learnt], boxes[~learnt & ~giant & (area > 0)], boxes[giant & (area > 0)])
 
     def _warp(self, sharpness: float) -> Bytes:
         """The crop, by way of a copy `sharpness` times its size."""
@@ -112,18 +111,18 @@ def _packed(flat: Bytes, start: int) -> np.int64:
 
 
 def map_boxes(boxes: Floats, linear: Floats, offset: Floats) -> Floats:
-    """The boxes of the mapped inscribed ellipses, which fit a turned person better than the mapped corners do."""
+    """The boxes of the mapped inscribed ellipses, which fit a turned object better than the mapped corners do."""
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2 @ linear.T + offset
     radii = np.sqrt(np.square((boxes[:, 2:] - boxes[:, :2]) / 2) @ np.square(linear.T))
     return np.concatenate([centres - radii, centres + radii], axis=1)
 
 
-def random_pose(random: Random) -> Floats:
+def random_pose(random: Random, fall_share: float) -> Floats:
     """A linear map that keeps areas: a mirror, the squash and shear of a high view, and a lean or a fall."""
     kind = random.random()
-    if kind < 0.07:
+    if kind < fall_share:
         angle = random.choice((-1, 1)) * random.uniform(0.7, 2.3)
-    elif kind < 0.22:
+    elif kind < fall_share + 0.15:
         angle = random.gauss(0, 0.3)
     else:
         angle = random.gauss(0, 0.04) if kind < 0.5 else 0

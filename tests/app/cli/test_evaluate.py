@@ -45,6 +45,15 @@ def test_photos_are_scored(evaluate, photos):
     assert 0 < figures["windows"] < evaluate(photos, "--search", "sliding")["windows"]
 
 
+def test_one_named_model_is_scored_as_the_named_label(evaluate, photos, capsys):
+    labels = photos / "labels.json"
+    labels.write_text(labels.read_text().replace('"person"', '"worker"'))
+    assert evaluate(photos, "--label", "worker").items() >= {"label": "worker", "ap": 1}.items()
+    assert "the model finds person" in evaluate(photos)
+    assert main(["evaluate", str(photos), "--label", "worker"]) == 1
+    assert "the model finds person" in capsys.readouterr().err
+
+
 def test_min_score_moves_the_operating_point_and_not_the_curve(evaluate, photos):
     figures = evaluate(photos, "--min-score", 1)
     assert (figures["ap"], figures["recall"]) == (1, 0)
@@ -74,7 +83,6 @@ def test_a_plot_without_matplotlib_is_refused(evaluate, photos, monkeypatch):
         (["--plot", "det.txt"], "--plot needs a name"),
         (["--plot", "no/such/det.png"], "no such folder"),
         (["--label", "dog"], "no label 'dog'"),
-        (["--label", "car"], "the model finds person"),
         (["--min-score", 2], "between 0 and 1"),
     ],
 )

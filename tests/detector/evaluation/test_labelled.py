@@ -43,7 +43,7 @@ def test_frames_of_a_video(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"images": []}, "images: List should have at least 1"),
+        ({"images": []}, "lists no images"),
         ({"images": [{"id": 1}]}, "image 1 has no file_name"),
         ({"info": {"video": "v.mp4"}}, "image 7 has no frame"),
         ({"info": {"label": "face"}}, "no label 'face'; it has: car, person"),

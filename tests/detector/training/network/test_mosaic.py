@@ -8,12 +8,13 @@ import pytest
 from detector.training.network import views
 from detector.training.network.album import Picture
 from detector.training.network.contract import GREY, STRIDE
-from detector.training.network.corpus import Source
 from detector.training.network.degrade import degrade
 from detector.training.network.mosaic import HEIGHT, WIDTH, Mosaics, partition
 from detector.training.network.plant import add_plant
 from detector.training.network.views import View, map_boxes
+from detector.training.person import PERSON
 from detector.training.sources import Photo, as_boxes
+from detector.training.subject import Source
 
 
 def picture() -> Picture:
@@ -25,7 +26,7 @@ def picture() -> Picture:
 
 
 def mosaics(seed: int = 0) -> Mosaics:
-    return Mosaics([(Source("ellipse", lambda _: [], 1, 1), [picture()])], seed)
+    return Mosaics([(Source([], 1, 1, 1), [picture()])], PERSON, seed)
 
 
 def view(zoom: float, left: float, top: float) -> View:
@@ -37,10 +38,12 @@ def undegraded(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(views, "degrade", lambda pixels, _: pixels)
 
 
-def test_crops_cover_the_canvas_once() -> None:
+@pytest.mark.parametrize("least", [(56, 80), (80, 48)])
+def test_crops_cover_the_canvas_once(least: tuple[int, int]) -> None:
     covered = np.zeros((HEIGHT, WIDTH), int)
     for seed in range(20):
-        for left, top, width, height in partition(0, 0, WIDTH, HEIGHT, Random(seed)):
+        for left, top, width, height in partition((0, 0, WIDTH, HEIGHT), least, Random(seed)):
+            assert width >= least[0] and height >= least[1]
             assert left % STRIDE == top % STRIDE == 0
             covered[top : top + height, left : left + width] += 1
     assert (covered == 20).all()
@@ -56,7 +59,7 @@ def test_labels_stay_on_the_pixels_through_every_pose() -> None:
     batch, errors = mosaics().batch(12), []
     for tile in batch.tiles:
         crop = batch.canvases[tile.canvas, tile.top :, tile.left :][: tile.view.height, : tile.view.width]
-        for box in tile.view.labels(0, 0).people:
+        for box in tile.view.labels(0, 0).objects:
             rows, columns = np.nonzero(crop[..., 0] > 127)
             errors.append(np.abs(box - (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)).max())
     assert len(errors) > 30
@@ -81,9 +84,9 @@ def test_outside_the_photo_is_grey() -> None:
     ],
     ids=["absent", "whole", "mostly cut off", "tiny", "huge"],
 )
-def test_people_are_sorted_by_size_and_visibility(zoom: float, left: int, top: int, counts: tuple[int, ...]) -> None:
+def test_objects_are_sorted_by_size_and_visibility(zoom: float, left: int, top: int, counts: tuple[int, ...]) -> None:
     labels = view(zoom, left, top).labels(0, 0)
-    assert (len(labels.people), len(labels.regions), len(labels.giants)) == counts
+    assert (len(labels.objects), len(labels.regions), len(labels.giants)) == counts
 
 
 def test_a_seed_fixes_the_batch() -> None:

@@ -17,7 +17,7 @@ def cells_saying(box: list[int]) -> Floats:
 
 
 def targets_for(cells: Floats, *, complete: bool = True, **boxes: list[list[int]]) -> Targets:
-    labels = Labels(*(as_boxes(boxes.get(kind, [])) for kind in ("people", "regions", "giants")))
+    labels = Labels(*(as_boxes(boxes.get(kind, [])) for kind in ("objects", "regions", "giants")))
     return assign(cells, Batch(np.zeros((1, 128, 128, 3), np.uint8), [labels], np.full((1, 16, 16), complete), []))
 
 
@@ -28,7 +28,7 @@ def test_an_empty_canvas_is_background() -> None:
 
 
 def test_the_wanted_score_is_the_iou_and_the_wanted_box_the_persons() -> None:
-    targets = targets_for(cells_saying([16, 16, 48, 116]), people=[PERSON])
+    targets = targets_for(cells_saying([16, 16, 48, 116]), objects=[PERSON])
     assigned = targets.quality > 0
     assert assigned.sum() == 8
     assert targets.quality.max() == pytest.approx(0.8)
@@ -36,15 +36,15 @@ def test_the_wanted_score_is_the_iou_and_the_wanted_box_the_persons() -> None:
 
 
 def test_a_person_between_cell_centres_still_gets_cells() -> None:
-    assert targets_for(cells_saying(PERSON), people=[[21, 16, 27, 48]]).quality.any()
+    assert targets_for(cells_saying(PERSON), objects=[[21, 16, 27, 48]]).quality.any()
 
 
 @pytest.mark.parametrize(
     ("labels", "complete", "kind"),
     [
-        ({"people": [ELSEWHERE]}, True, BACKGROUND),
-        ({"people": [ELSEWHERE]}, False, UNKNOWN),
-        ({"people": [PERSON]}, False, NEAR),
+        ({"objects": [ELSEWHERE]}, True, BACKGROUND),
+        ({"objects": [ELSEWHERE]}, False, UNKNOWN),
+        ({"objects": [PERSON]}, False, NEAR),
         ({"regions": [ALL]}, True, UNKNOWN),
         ({"giants": [ALL]}, True, BACKGROUND),
         ({"giants": [PERSON]}, True, UNKNOWN),

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from detector.arrays import Bytes
-from detector.training.network.album import read_album, write_album
-from detector.training.network.corpus import add_people, ignore_coco_crowd, read_caltech
+from detector.training.corpus import add_found, ignore_coco_crowd, read_caltech
 from detector.training.network.held_out import HeldOut
 from detector.training.sources import Photo, as_boxes
 
@@ -38,7 +37,7 @@ def saved(path: Path, pixels: Bytes) -> Photo:
 )
 def test_the_teacher_adds_only_new_people(found: list[list[float]], boxes: object, ignored: object) -> None:
     photo = Photo(Path(), as_boxes([LABELLED]), as_boxes([CROWD]))
-    taught = add_people(photo, np.array(found, np.float32).reshape(-1, 5))
+    taught = add_found(photo, np.array(found, np.float32).reshape(-1, 5))
     assert (taught.boxes.tolist(), taught.ignored.tolist()) == (boxes, ignored)
 
 
@@ -55,12 +54,9 @@ def test_caltech_learns_only_clear_single_people(tmp_path: Path) -> None:
     assert (photo.boxes.tolist(), len(photo.ignored)) == ([[5, 6, 25, 56]], 3)
 
 
-def test_an_album_keeps_pixels_and_leaves_out_copies_of_measuring_photos(tmp_path: Path) -> None:
+def test_a_copy_of_a_measuring_photo_is_recognised(tmp_path: Path) -> None:
     saved(tmp_path / "data/site-test/images/a.png", scene(0))
     own = saved(tmp_path / "data/site-train/images/b.png", scene(1))
     copy = saved(tmp_path / "copy.jpg", np.asarray(cv2.resize(scene(0), (256, 256))[:, ::-1], np.uint8))
-    write_album([copy, own], HeldOut(tmp_path / "data").holds, tmp_path / "album.pixels")
-    (picture,) = read_album([copy, own], tmp_path / "album.pixels")
-    assert picture.photo is own
-    assert np.array_equal(picture.levels[0], scene(1))
-    assert [level.shape[1] for level in picture.levels] == [400, 200, 100, 50]
+    measuring = HeldOut(tmp_path / "data")
+    assert (measuring.holds(copy.read()), measuring.holds(own.read())) == (True, False)

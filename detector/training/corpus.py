@@ -1,6 +1,5 @@
-"""The sources that the network learns from, and how much of each it sees."""
+"""The public sets that the shipped models learn from, and how much of each `person` sees."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from detector.training.network.boxes import areas, intersections, overlaps, size
 from detector.training.sources import Photo, as_boxes, images_in, read_coco, read_voc, read_yolo
 
 _SURE, _POSSIBLE = 0.9, 0.5
-"""The teacher's scores from which a person is a label, and from which one is ignored."""
+"""The teacher's scores from which an object is a label, and from which one is ignored."""
 _COCO_CROWDED = 12
 _CALTECH_SMALLEST = 32
 
@@ -23,18 +22,17 @@ class Folders:
     """The labelled sets: those named `*-train` are learnt from, and the others are kept out."""
     repositories: Path
     """Checkouts of the public repositories, each under its own name."""
-    work: Path
-    """Teacher's labels, decoded pictures and checkpoints."""
 
 
 @dataclass(frozen=True)
-class Source:
+class PublicSet:
+    """The shares and `copies` are those of its `Source`."""
+
     name: str
     read: Callable[[Folders], list[Photo]]
-    people_share: float
-    """Its relative share of the crops taken round a person."""
+    object_share: float
     background_share: float
-    """Its relative share of the crops taken anywhere."""
+    copies: int
     taught: bool = False
     """Whether the teacher looks for people that the labels miss."""
 
@@ -43,10 +41,11 @@ def _set(name: str, *, complete: bool = True) -> Callable[[Folders], list[Photo]
     return lambda folders: read_coco(folders.data / name / "labels.json", "person", complete=complete)
 
 
-def _voc_2007(folders: Folders) -> list[Photo]:
-    images = folders.repositories / "VOC-Datasets/VOC-Datasets/voc2007"
-    photos = read_voc(images, folders.repositories / "yolov5-PASCAL-VOC/VOCdevkit/VOC2007/Annotations", "person")
-    held_out = {path.stem for path in images_in(folders.data / "voc-test")}
+def voc_2007(data: Path, repositories: Path, label: str) -> list[Photo]:
+    """VOC 2007 trainval, less `voc-test`."""
+    images = repositories / "VOC-Datasets/VOC-Datasets/voc2007"
+    photos = read_voc(images, repositories / "yolov5-PASCAL-VOC/VOCdevkit/VOC2007/Annotations", label)
+    held_out = {path.stem for path in images_in(data / "voc-test")}
     return [photo for photo in photos if photo.path.stem not in held_out]
 
 
@@ -100,25 +99,19 @@ def read_caltech(image: Path, labels: Path) -> Photo:
     return Photo(image, as_boxes(boxes[clear]), as_boxes(boxes[~clear]))
 
 
-SOURCES = (
-    Source("coco", _coco, 28, 22),
-    Source("voc", _voc_2007, 21, 40),
-    Source("site", _set("site-train"), 20, 17, taught=True),
-    Source("inria", _set("inria-train", complete=False), 8, 0, taught=True),
-    Source("cctv", _cctv, 9, 12, taught=True),
-    Source("capston", _capston, 6, 0),
-    Source("caltech", _caltech, 4, 9),
-    Source("hazy", _hazy, 4, 0),
+PUBLIC_SETS = (
+    PublicSet("coco", _coco, 28, 22, 3),
+    PublicSet("voc", lambda folders: voc_2007(folders.data, folders.repositories, "person"), 21, 40, 3),
+    PublicSet("site", _set("site-train"), 20, 17, 12, taught=True),
+    PublicSet("inria", _set("inria-train", complete=False), 8, 0, 12, taught=True),
+    PublicSet("cctv", _cctv, 9, 12, 0, taught=True),
+    PublicSet("capston", _capston, 6, 0, 2),
+    PublicSet("caltech", _caltech, 4, 9, 6),
+    PublicSet("hazy", _hazy, 4, 0, 2),
 )
 
 
-def with_teacher(photos: list[Photo], labels: Path) -> list[Photo]:
-    """The photos with the people that the teacher wrote to `labels`."""
-    found = json.loads(labels.read_text(encoding="utf-8"))
-    return [add_people(p, np.array(rows, np.float32).reshape(-1, 5)) for p, rows in zip(photos, found, strict=True)]
-
-
-def add_people(photo: Photo, found: Floats) -> Photo:
+def add_found(photo: Photo, found: Floats) -> Photo:
     """Add those of the teacher's rows (box, score) that are new: as labels if sure, and otherwise to be ignored."""
     boxes, ignored = photo.boxes, photo.ignored
     for row in found[np.argsort(-found[:, 4])]:

@@ -1,0 +1,65 @@
+"""What `mspw train` does with a checked dataset."""
+
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+
+from detector.evaluation.scores import Scores
+from detector.modelfile import write_model
+from detector.training.card import card_text
+from detector.training.exports.dataset import Dataset
+from detector.training.files import whole_file
+from detector.training.sources import count_objects
+from detector.training.subject import Source, Subject
+from detector.training.validation import Search, calibrated, validate
+from detector.training.workspace import workspace
+
+log = logging.getLogger(__name__)
+
+_STEPS_PER_OBJECT, _STEPS = 4, (1500, 12_000)
+_CASCADE_POSITIVES, _COPIES = 30_000, (1, 60)
+
+
+def default_steps(dataset: Dataset) -> int:
+    objects = sum(count_objects(part.training) for part in dataset.parts)
+    return int(np.clip(round(_STEPS_PER_OBJECT * objects, -2), *_STEPS))
+
+
+def train_model(dataset: Dataset, label: str, steps: int, out: Path, search: Search) -> Scores:
+    """Write the model file `out` and its card, and return its scores on the validation photos."""
+    from detector.training.build import build_model  # PyTorch takes seconds to import.
+
+    sources = sources_of(dataset)
+    subject = Subject.of(label, [photo for source in sources for photo in source.photos])
+    with workspace(work_folder(out), subject, sources, steps) as work:
+        for split, counts in dataset.counts().items():
+            log.info("%s: %d photos, %d objects", split, counts["photos"], counts["objects"])
+        log.info("the network will take %d steps; if this is cut short, the same command resumes", steps)
+        model = build_model(subject, sources, steps, work)
+        model = calibrated(model, validate(model, dataset.validation, search))
+        scores = validate(model, dataset.validation, search).summary()
+        write_model(work / "model.npz", model)
+        with whole_file(card_file(out)) as card, whole_file(out) as file:
+            card.write(card_text(out.name, subject, dataset, steps, scores).encode(errors="replace"))
+            file.write((work / "model.npz").read_bytes())
+    return scores
+
+
+def card_file(out: Path) -> Path:
+    return out.with_suffix(".md")
+
+
+def work_folder(out: Path) -> Path:
+    return out.with_suffix(".training")
+
+
+def sources_of(dataset: Dataset) -> list[Source]:
+    """A set counts by the square root of its size, so that a few photos of one's own site matter beside a large set."""
+    sets = [part.training for part in dataset.parts if part.training]
+    copies = int(np.clip(_CASCADE_POSITIVES // sum(map(count_objects, sets)), *_COPIES))
+    return [
+        Source(photos, math.sqrt(sum(len(photo.boxes) > 0 for photo in photos)), math.sqrt(len(photos)), copies)
+        for photos in sets
+    ]

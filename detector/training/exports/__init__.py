@@ -1,0 +1,1 @@
+"""Reads labelled folders as labelling tools export them."""

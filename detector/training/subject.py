@@ -1,0 +1,102 @@
+"""What a model learns to find and from which photos, and the settings that follow from the object's shape."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from detector.classifiers.cascade import Template
+from detector.classifiers.crops import Framing
+from detector.seam import Profile
+from detector.search.schedule import Schedule
+from detector.training.network.boxes import sizes
+from detector.training.network.contract import SMALLEST_ORIGINAL, STRIDE
+from detector.training.sources import Photo
+
+_ASPECTS = (0.25, 4.0)
+_LEAST_SIZES = (32, 48)  # the lattice has 2.25 times the windows at the first
+_LEAST_HEIGHT = 12.0
+_OBJECT_CELLS = 12
+
+
+@dataclass(frozen=True)
+class Source:
+    """Photos that are drawn from together."""
+
+    photos: list[Photo]
+    object_share: float
+    """Its relative share of the crops taken round an object."""
+    background_share: float
+    """Its relative share of the crops taken anywhere."""
+    copies: int
+    """How many times the cascade sees each object of the usual shape."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    label: str
+    aspect: float
+    """The usual width / height."""
+    min_height: float | None = None
+    """The default, in pixels. None lets it follow the picture's size."""
+    fall_share: float = 0.0
+    """Of the crops, those turned on their side."""
+    plant_share: float = 0.0
+    """Of the empty crops, those that gain drawn site plant."""
+
+    @classmethod
+    def of(cls, label: str, photos: Sequence[Photo]) -> Self:
+        """The median shape, and a min height that reaches the smaller objects as far as that is cheap."""
+        boxes = np.concatenate([photo.boxes for photo in photos])
+        boxes = boxes[sizes(boxes) >= SMALLEST_ORIGINAL]
+        width, height = (boxes[:, 2:] - boxes[:, :2]).T
+        aspect = round(float(np.clip(np.median(width / height), *_ASPECTS)), 2)
+        least_size = float(np.clip(np.quantile(sizes(boxes), 1 / 3), *_LEAST_SIZES))
+        return cls(label, aspect, max(math.floor(least_size / max(aspect, 1)), _LEAST_HEIGHT))
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(
+            label=self.label,
+            aspect=self.aspect,
+            object_px=self.min_height,
+            grows_min_height=self.min_height is None,
+            stride=1 / _OBJECT_CELLS,
+            scale_step=2 ** (1 / 4),
+            inset=self._by_side(-0.04, 0.39),
+            threshold=-999.0,
+            first_level=0,
+            level_step=2,
+            support=(*self._by_side(0.05, 0.07), 0.15),
+            schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
+            budget_share=0.014,
+            least_still_budget=1750,
+            bandwidth=(*self._by_side(0.0165, 0.0085, digits=3), 0.03),
+            max_iou=0.55,
+            max_cover=1.0,
+            particles_per_mode=0,
+            urgent=2.0,
+        )
+
+    @property
+    def framing(self) -> Framing:
+        reach, core = self._by_side(0.43, 0.29), self._by_side(0.19, 0.41)
+        return Framing(74, 48, 150, 0.85, *reach, *core, pixels_per_window=95, survey_pixels=100_000)
+
+    @property
+    def template(self) -> Template:
+        columns, rows = (max(round(cells), _OBJECT_CELLS) for cells in self._by_side(4, _OBJECT_CELLS))
+        return Template(rows, columns, _OBJECT_CELLS, per_octave=1)
+
+    @property
+    def least_crop(self) -> tuple[int, int]:
+        """The width and height of the tightest crop that the network learns from."""
+        columns, rows = self._by_side(5, 5)
+        return STRIDE * round(columns), STRIDE * round(rows)
+
+    def _by_side(self, margin: float, gain: float, digits: int = 2) -> tuple[float, float]:
+        """`margin` + `gain` times the object's usual width, then its height, as fractions of its size."""
+        width, height = min(self.aspect, 1), min(1 / self.aspect, 1)
+        return round(margin + gain * width, digits), round(margin + gain * height, digits)

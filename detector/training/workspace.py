@@ -1,0 +1,46 @@
+"""The folder that keeps a training's stages. It is named after all that they depend on, so none is ever stale."""
+
+import fcntl
+import hashlib
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from detector.modelfile import ModelError
+from detector.training.subject import Source, Subject
+
+log = logging.getLogger(__name__)
+
+_VERSION = 1  # raise it when a stage changes what it keeps
+
+
+@contextmanager
+def workspace(parent: Path, subject: Subject, sources: Sequence[Source], steps: int) -> Iterator[Path]:
+    """A folder under `parent`, for one process at a time. It is removed once the block ends without an error."""
+    work = parent / _fingerprint(subject, sources, steps)
+    parent.mkdir(parents=True, exist_ok=True)
+    with (parent / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ModelError(f"another training is at work in {parent}") from None
+        for other in sorted(set(parent.glob("*/")) - {work}):
+            log.warning("%s is unfinished work on other photos, labels or options: it may be deleted", other)
+        work.mkdir(exist_ok=True)
+        yield work
+        shutil.rmtree(work)
+        (parent / "lock").unlink()
+    with suppress(OSError):
+        parent.rmdir()
+
+
+def _fingerprint(subject: Subject, sources: Sequence[Source], steps: int) -> str:
+    digest = hashlib.sha256(repr((_VERSION, subject.aspect, subject.fall_share, subject.plant_share, steps)).encode())
+    for source in sources:
+        digest.update(repr((len(source.photos), source.object_share, source.background_share, source.copies)).encode())
+        for photo in source.photos:
+            digest.update(repr((photo.boxes.tolist(), photo.ignored.tolist(), photo.complete)).encode())
+            digest.update(photo.path.read_bytes())
+    return digest.hexdigest()[:16]
