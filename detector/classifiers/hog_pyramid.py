@@ -12,6 +12,7 @@ import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, Mask, kernel
 from detector.classifiers.hog_blocks import CELL, FEATURES, UNIT, Shorts, fill_blocks
+from detector.classifiers.patches import group, rectangles_over
 from detector.search.lattice import COLUMNS, LEFT, LOG_SIZE, ROWS, STRIDE, TOP, Lattice
 
 WINDOW_PX = (64, 128)
@@ -91,7 +92,7 @@ def _grids_for(lattice: Lattice) -> _Grids:
 @kernel
 def _margins(rgb: Bytes, windows: Floats, svm: Svm, grids: _Grids, store: _Store) -> Floats:
     numbers, corners = _place(windows, grids)
-    order, bounds = _group(numbers, grids.total + 1)
+    order, bounds = group(numbers, grids.total + 1)
     margins, weights = np.empty(len(windows), np.float32), svm.weights
     for number in range(grids.total):
         members = order[bounds[number] : bounds[number + 1]]
@@ -116,7 +117,7 @@ def _complete(rgb: Bytes, grids: _Grids, store: _Store, number: int, corners: In
     zoom = np.exp(level[LOG_SIZE]) / OBJECT_PX
     left = level[LEFT] + (number % shifts * CELL / shifts - WINDOW_PX[0] / 2) * zoom
     top = level[TOP] + (number // shifts % shifts * CELL / shifts - WINDOW_PX[1] / 2) * zoom
-    for y1, x1, y2, x2 in _rectangles_over(_missing(corners, ready)):
+    for y1, x1, y2, x2 in rectangles_over(_missing(corners, ready)):
         fill_blocks(rgb, left + x1 * CELL * zoom, top + y1 * CELL * zoom, zoom, blocks[y1:y2, x1:x2])
         ready[y1:y2, x1:x2] = True
     return store.features[start:].reshape(-1), columns
@@ -162,21 +163,6 @@ def _place(windows: Floats, grids: _Grids) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _group(numbers: Ints, count: int) -> tuple[Ints, Ints]:
-    """A counting sort: order[bounds[g] : bounds[g + 1]] are the places where `numbers` is g."""
-    bounds, order = np.zeros(count + 1, np.int64), np.empty(len(numbers), np.int64)
-    for number in numbers:
-        bounds[number + 1] += 1
-    for number in range(count):
-        bounds[number + 1] += bounds[number]
-    cursors = bounds.copy()
-    for i, number in enumerate(numbers):
-        order[cursors[number]] = i
-        cursors[number] += 1
-    return order, bounds
-
-
-@kernel
 def _reserve(number: int, size: int, ready: Mask, starts: Ints) -> int:
     """The first block of a grid in the store."""
     if starts[number] < 0:
@@ -203,36 +189,3 @@ def _missing(corners: Ints, ready: Mask) -> Mask:
             owed[x] = _DOWN if line[x] else max(owed[x] - 1, 0)
             line[x] = (owed[x] > 0) & ~done[x]
     return missing
-
-
-@kernel
-def _rectangles_over(missing: Mask) -> list[tuple[int, int, int, int]]:
-    """A few rectangles (y1, x1, y2, x2) that cover all of `missing`, and little else. Clears it."""
-    rectangles = []
-    for y in range(len(missing)):
-        for x in range(missing.shape[1]):
-            if missing[y, x]:
-                y1, x1, y2, x2 = _grow(missing, y, x)
-                missing[y1:y2, x1:x2] = False
-                rectangles.append((y1, x1, y2, x2))
-    return rectangles
-
-
-@kernel
-def _grow(missing: Mask, y: int, x: int) -> tuple[int, int, int, int]:
-    """From one block, take in each next row or column that is worth it: thin rectangles are dear for their area."""
-    y1, x1, y2, x2, area = y, x, y + 1, x + 1, 0
-    while area < (y2 - y1) * (x2 - x1):
-        area = (y2 - y1) * (x2 - x1)
-        while x2 < missing.shape[1] and _is_worthwhile(missing[y1:y2, x2]):
-            x2 += 1
-        while x1 > 0 and _is_worthwhile(missing[y1:y2, x1 - 1]):
-            x1 -= 1
-        while y2 < len(missing) and _is_worthwhile(missing[y2, x1:x2]):
-            y2 += 1
-    return y1, x1, y2, x2
-
-
-@kernel
-def _is_worthwhile(missing: Mask) -> bool:
-    return bool(2 * np.count_nonzero(missing) >= len(missing))
