@@ -57,7 +57,9 @@ def train(
     try:
         dataset = read_dataset(set_dirs, classes or [label], _decode)
         if check:
-            print(json.dumps({"label": label, "steps": steps or default_steps(dataset), **dataset.counts()}))
+            print(
+                json.dumps({"classes": dataset.present, "steps": steps or default_steps(dataset), **dataset.counts()})
+            )
             return
         if not all(map(importlib.util.find_spec, _EXTRA)):
             raise InputError("the labels are sound, but training needs PyTorch: install mspw with its `train` extra")

@@ -9,6 +9,7 @@ import numpy as np
 from detector.evaluation.scores import Scores
 from detector.modelfile import write_model
 from detector.training.card import card_text
+from detector.training.exports.checks import listed
 from detector.training.exports.dataset import Dataset
 from detector.training.files import whole_file
 from detector.training.sources import count_objects
@@ -34,6 +35,7 @@ def train_model(dataset: Dataset, label: str, steps: int, out: Path, search: Sea
     sources = sources_of(dataset)
     subject = Subject.of(label, [photo for source in sources for photo in source.photos])
     with workspace(work_folder(out), subject, sources, steps) as work:
+        log.info("learning %s, of the classes %s", " and ".join(dataset.classes), listed(dataset.present))
         for split, counts in dataset.counts().items():
             log.info("%s: %d photos, %d objects", split, counts["photos"], counts["objects"])
         log.info("the network will take %d steps; if this is cut short, the same command resumes", steps)

@@ -42,8 +42,8 @@ def street_scenes(photos: Sequence[Photo], count: int) -> list[Photo]:
 
     @torch.no_grad()
     def likeness(photo: Photo) -> float:
-        pixels = cv2.resize(photo.read(), (256, 192), interpolation=cv2.INTER_LINEAR)
-        return float(classifier(teacher.normalised(pixels))[0].softmax(0)[_STREET_CLASSES].sum())
+        batch = teacher.normalised(photo.read(), (256, 192), cv2.INTER_LINEAR)
+        return float(classifier(batch)[0].softmax(0)[_STREET_CLASSES].sum())
 
     return sorted(progress(photos, "finding street scenes"), key=likeness, reverse=True)[:count]
 

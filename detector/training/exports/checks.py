@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +22,22 @@ Decode = Callable[[Path], Bytes]
 _OVERHANG = 0.1  # of the photo's side: tools let a box stick out a little
 
 
+def class_counts(exports: Sequence[Export]) -> dict[str, int]:
+    """By name."""
+    marks = (mark for export in exports for entry in export.entries for mark in entry.sheet.marks)
+    return dict(sorted(Counter(mark.name for mark in marks).items()))
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} ({count})" for name, count in counts.items()) or "none"
+
+
 def require_classes(exports: Sequence[Export], classes: Sequence[str]) -> None:
-    counts = Counter(mark.name for export in exports for entry in export.entries for mark in entry.sheet.marks)
+    counts = class_counts(exports)
     for name in classes:
         if folded(name) not in map(folded, counts):
-            present = ", ".join(f"{name} ({count})" for name, count in sorted(counts.items())) or "none"
             folders = ", ".join(str(export.folder) for export in exports)
-            raise LabelsError(f"nothing in {folders} is labelled {name!r}: choose with --class from {present}")
+            raise LabelsError(f"nothing in {folders} is labelled {name!r}: choose with --class from {listed(counts)}")
 
 
 def checked_photo(entry: Entry, classes: Sequence[str], decode: Decode, faults: list[str]) -> Photo | None:

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from detector.evaluation.coco import LabelsError
-from detector.training.exports.checks import Decode, checked_photo, require_classes
+from detector.training.exports.checks import Decode, checked_photo, class_counts, require_classes
 from detector.training.exports.layouts import Entry, Export, read_export
 from detector.training.network.boxes import sizes
 from detector.training.network.contract import SMALLEST_ORIGINAL
@@ -32,6 +32,7 @@ class Part(NamedTuple):
 
 class Dataset(NamedTuple):
     classes: Sequence[str]
+    present: dict[str, int]  # every class of the folders, and its number of objects
     parts: list[Part]
     is_held_out: bool  # whether the validation photos were chosen here, and not by the export
 
@@ -50,23 +51,26 @@ def read_dataset(folders: Sequence[Path], classes: Sequence[str], decode: Decode
     exports = [read_export(folder, faults) for folder in folders]
     if not faults:
         require_classes(exports, classes)
-    parts = [_checked(export, classes, decode, faults) for export in _distinct(exports)]
+    exports = _distinct(exports)
+    parts = [_checked(export, classes, decode, faults) for export in exports]
     if faults:
         raise LabelsError(*faults)
     for part in parts:
         if part.training and not count_objects(part.training + part.validation):
             log.warning("%s has no %s, so all its photos count as background", part.folder, " or ".join(classes))
-    if not any(_shown(part.validation) for part in parts) or not any(_shown(part.training) for part in parts):
-        dataset = Dataset(classes, _hold_out(parts), is_held_out=True)
-    else:
-        dataset = Dataset(classes, parts, is_held_out=False)
+    is_split = any(_shown(part.validation) for part in parts) and any(_shown(part.training) for part in parts)
+    dataset = Dataset(classes, class_counts(exports), parts if is_split else _hold_out(parts), not is_split)
+    _require_enough(dataset)
+    return dataset
+
+
+def _require_enough(dataset: Dataset) -> None:
     learnt = sum(_shown(part.training) for part in dataset.parts)
     if learnt < FEWEST_PHOTOS - 1 or not _shown(dataset.validation):
         raise LabelsError(
-            f"training needs at least {FEWEST_PHOTOS} different photos with a {' or '.join(classes)} of "
+            f"training needs at least {FEWEST_PHOTOS} different photos with a {' or '.join(dataset.classes)} of "
             f"{SMALLEST_ORIGINAL} px or more, and these sets have {learnt + _shown(dataset.validation)}"
         )
-    return dataset
 
 
 def _distinct(exports: Sequence[Export]) -> list[Export]:

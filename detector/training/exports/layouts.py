@@ -11,7 +11,8 @@ from detector.evaluation.coco import LabelsError, read_text
 from detector.training.exports.folder import Folder, Split
 from detector.training.exports.formats import Sheet, coco_sheets, voc_sheet, yolo_sheet
 
-_COCO_NAME = re.compile(r"instances.*|.*\.coco|result|labels|annotations", re.IGNORECASE)
+_COCO_NAME = re.compile(r"instances_.*|.*\.coco")
+_COCO_KEYS = re.compile(r'"images"\s*:\s*\[\s*\{')
 _YOLO_LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+[-\d.eE]+){4}")
 _CLASS_LISTS = ("classes.txt", "_classes.txt", "labels.txt")
 
@@ -54,8 +55,7 @@ def _coco(folder: Folder, faults: list[str]) -> Iterator[Entry]:
 
 def _is_coco(file: Path) -> bool:
     """A file with a usual name counts even if it is cut short, so that the fault is told."""
-    text = read_text(file)
-    return '"images"' in text and ('"annotations"' in text or _COCO_NAME.fullmatch(file.stem) is not None)
+    return bool(_COCO_NAME.fullmatch(file.stem) or _COCO_KEYS.search(read_text(file)))
 
 
 def _voc(folder: Folder, faults: list[str]) -> Iterator[Entry]:

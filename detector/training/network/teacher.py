@@ -24,10 +24,10 @@ def find(pixels: Bytes, name: str, akin: Sequence[str] = ()) -> Floats:
     model, (height, width) = _model(), pixels.shape[:2]
     zoom = (_PIXELS / (height * width)) ** 0.5
     size = (32 * round(width * zoom / 32), 32 * round(height * zoom / 32))
-    resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    batch = normalised(pixels, size, cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
     with torch.no_grad():
         with torch.autocast("cpu", torch.bfloat16, enabled=fastest_float() == torch.bfloat16):
-            queries = model.model(pixel_values=normalised(resized)).last_hidden_state[0]
+            queries = model.model(pixel_values=batch).last_hidden_state[0]
         odds = model.class_labels_classifier(queries.float()).softmax(-1)
         centres, sizes = model.bbox_predictor(queries.float()).sigmoid().split(2, dim=1)
     odds = odds[:, [model.config.label2id[each] for each in (name, *akin)]]
@@ -36,9 +36,10 @@ def find(pixels: Bytes, name: str, akin: Sequence[str] = ()) -> Floats:
     return np.asarray(torch.cat([boxes, scores], 1)[scores[:, 0] >= _LEAST_SCORE].numpy(), np.float32)
 
 
-def normalised(pixels: Bytes) -> torch.Tensor:
+def normalised(pixels: Bytes, size: tuple[int, int], interpolation: int) -> torch.Tensor:
     """A batch of one, as networks trained on ImageNet expect it."""
-    return ((torch.from_numpy(pixels) - _MEAN) / _DEVIATION)[None].permute(0, 3, 1, 2)
+    resized = cv2.resize(pixels, size, interpolation=interpolation)
+    return ((torch.from_numpy(resized) - _MEAN) / _DEVIATION)[None].permute(0, 3, 1, 2)
 
 
 @cache

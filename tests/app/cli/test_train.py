@@ -63,6 +63,7 @@ def test_an_interrupted_training_resumes_and_its_model_finds_fresh_objects(train
 def test_a_check_counts_the_labels_and_writes_nothing(train, tmp_path):
     figures = train("--check", "--label", "rolling stock", "--class", "wagon")
     assert (figures["training"]["objects"], figures["validation"]["objects"], figures["steps"]) == (20, 4, 1500)
+    assert figures["classes"] == {"wagon": 24}
     assert [path.name for path in tmp_path.iterdir()] == ["set"]
 
 
