@@ -30,6 +30,7 @@ _WEAK_S = 0.45
 _SETTLED_AFTER = 3  # sightings
 _POOR_FIT = 0.4
 _STILL_FIT = 0.05
+_LOOK_SLACK = 0.09  # how much wider than the usual object a look shows, in sizes
 
 # Scores above which a mode explains the windows on it, and hides what is behind it.
 _KNOWN = 0.2
@@ -97,7 +98,7 @@ class BayesianFilter:
         proposal, budget = self._first_proposal(frame, predicted, now_s, rng)
         if not self._profile.looks_again:
             return self._detector.measure(frame, rng, proposal, budget), looked_for
-        anchors, owners = _due(self.belief, now_s + elapsed_s / 2)
+        anchors, owners = _due(self.belief, now_s + elapsed_s / 2, min(self._profile.aspect, 1) + _LOOK_SLACK)
         lead = 0
 
         def ranking(retained: Retained) -> tuple[Floats, Floats]:
@@ -160,7 +161,7 @@ def _in_clear(boxes: Doubles, scores: Doubles) -> Doubles:
 
 
 @kernel
-def _due(belief: Belief, now_s: float) -> tuple[Floats, Ints]:
+def _due(belief: Belief, now_s: float, look_width: float) -> tuple[Floats, Ints]:
     """Windows on the modes that need a second look, most overdue first, and the mode that each is for."""
     overdue = np.empty(len(belief))
     for i, mode in enumerate(belief):
@@ -174,8 +175,8 @@ def _due(belief: Belief, now_s: float) -> tuple[Floats, Ints]:
     windows, owners, count = np.empty((2 * len(belief), 3), np.float32), np.empty(2 * len(belief), np.int64), 0
     for i in np.argsort(-overdue)[: (overdue >= 0).sum()]:
         x, y, log_size = belief[i].mean
-        # A look is shaped for someone upright: anyone wider takes two, which share a crop.
-        excess = np.exp(log_size) * (np.exp(min(belief[i].log_aspect, 0.0)) - 0.5) / 2
+        # A look is shaped for the usual object: a wider one takes two, which share a crop.
+        excess = np.exp(log_size) * (np.exp(min(belief[i].log_aspect, 0.0)) - look_width) / 2
         for side in range(2 if excess > 0 else 1):
             windows[count] = x + (2 * side - 1) * max(excess, 0.0), y, log_size
             owners[count] = i

@@ -47,6 +47,7 @@ class Pipeline:
             each.screened() if options.brief and isinstance(each, Screenable) else each for each in classifiers
         ]
         self._detectors = [Detector(classifier, options, mode is not Mode.STILL) for classifier in classifiers]
+        self.labels = {classifier.profile.label for classifier in classifiers}
         self._mode = mode
         self._detect_every = options.detect_every
         self._frames = 0  # at this size

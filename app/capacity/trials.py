@@ -16,8 +16,8 @@ from app.streams.stream import Stream
 
 SETTLE_S, TRIAL_S = 1.5, 4.0
 MOST_LOST = 0.05  # of any camera's frames
-# The share of the cores that is aimed for. The rest is for the API, alerts, and a busier hour.
-TARGET_LOAD = 0.85
+# The share of the cores that is aimed for, and the most that is allowed. The rest is for the API and a busier hour.
+TARGET_LOAD, MOST_LOAD = 0.85, 0.9
 _LOOK_S = 0.05
 
 
@@ -78,7 +78,8 @@ class Trials:
             is_carried &= stream.current is not None and searched > 0 and lost <= MOST_LOST * (searched + lost)
             rates.append(searched / elapsed_s)
             cpu_s += stream.meter.cpu_s - spent_s
-        return Trial(len(streams), cpu_s / elapsed_s / self._workers, min(rates), is_carried)
+        load = cpu_s / elapsed_s / self._workers
+        return Trial(len(streams), load, min(rates), is_carried and load <= MOST_LOAD)
 
 
 def _has_started(stream: Stream) -> bool:

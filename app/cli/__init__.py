@@ -9,6 +9,8 @@ from app.cli.capacity import capacity
 from app.cli.detect import detect
 from app.cli.evaluate import evaluate
 from app.cli.serve import serve
+from app.cli.support import support
+from app.cli.train import train
 from app.compiling import compile_progress
 from app.errors import InputError, StorageError
 from detector.kernels import compiling
@@ -17,10 +19,8 @@ from detector.modelfile import ModelError
 logger = logging.getLogger(__name__)
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-cli.command()(serve)
-cli.command()(detect)
-cli.command()(evaluate)
-cli.command()(capacity)
+for command in serve, detect, evaluate, capacity, train, support:
+    cli.command()(command)
 
 
 @cli.callback()

@@ -53,7 +53,7 @@ def capacity(
         for name, trial in asyncio.run(_measure(video, model or [DEFAULT_MODEL], workers, Path(folder))):
             table.add_row(name, _count(trial), f"{trial.load:.0%}", f"{trial.worst_fps:.1f}")
     results = Console(markup=False, highlight=False)
-    results.print(f"Workers: {workers}. Scene: {subject}. Each camera is searched up to 10 times a second.", table)
+    results.print(f"Scene: {subject}\nWorkers: {workers}, searching each camera up to 10 times a second", table)
 
 
 async def _measure(video: Path | None, models: list[str], workers: int, folder: Path) -> list[tuple[str, Trial]]:
