@@ -16,6 +16,7 @@ from detector.search.lattice import TooManyWindowsError
 from tracking.pipeline import Pipeline, Result
 
 DEFAULT_MIN_SCORE = 0.5
+PERSON = "person"  # the label that is counted, and that the site's rules apply to
 
 Impairment = Literal["covered", "moved", "dark"]
 
@@ -46,11 +47,14 @@ class FrameResult(BaseModel):
     time: datetime | None = Field(default=None, description="When a stream's frame arrived (UTC)")
     zones: list[ZoneState] | None = None
     impaired: Impairment | None = Field(default=None, description="Why a stream's camera is not watching its scene")
+    seeks_people: bool = Field(default=True, exclude=True)
 
     @property
     def people(self) -> int | None:
-        """None when the camera cannot tell."""
-        return None if self.impaired else sum(found.label == "person" for found in self.detections)
+        """None when the camera cannot tell, or no model looked for them."""
+        if self.impaired or not self.seeks_people:
+            return None
+        return sum(found.label == PERSON for found in self.detections)
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_none=True)
@@ -94,6 +98,7 @@ class Searcher:
             windows=found.windows,
             cpu_ms=round(1000 * (self.cpu_clock() - started), 3),
             detections=detections,
+            seeks_people=PERSON in self.pipeline.labels,
         )
         return Searched(picture, result, found)
 

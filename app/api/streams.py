@@ -24,6 +24,7 @@ class StreamView(StreamSpec):
     frames_dropped: int = Field(description="Frames that were due under `fps`, and lost because they were late")
     measured_fps: float
     overloaded: bool
+    watching: bool = Field(description="Whether it has a current, usable picture")
     people: int | None = Field(description="In the picture now; null when that is unknown")
 
 
@@ -51,6 +52,7 @@ def view_of(stream: Stream) -> StreamView:
         frames_dropped=stream.meter.dropped,
         measured_fps=round(stream.measured_fps, 2),
         overloaded=stream.overloaded,
+        watching=bool(current and not current.impaired),
         people=current.people if current else None,
     )
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from app.results import Detection
+from app.results import PERSON, Detection
 from app.site.geometry import XY, Size, covered_share, foot_of
 from detector.gear import Item, Wearing
 
@@ -61,7 +61,7 @@ class People:
         # Under overload a frame stands for longer, but a gap in the video does not count as watching.
         step_s = min(max(time_s - self._last_s, 0), max(self._longest_step_s, CONFIRM_S / 2))
         self._last_s = time_s
-        tracked = {each.track_id: each for each in detections if each.label == "person" and each.track_id is not None}
+        tracked = {each.track_id: each for each in detections if each.label == PERSON and each.track_id is not None}
         gone = self._forget(time_s - max(MEMORY_S, 3 * self._longest_step_s))
         visible = []
         for track_id, detection in tracked.items():

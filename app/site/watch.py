@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
-from app.results import DEFAULT_MIN_SCORE, Detection, FrameResult, Searched, ZoneState
+from app.results import DEFAULT_MIN_SCORE, PERSON, Detection, FrameResult, Searched, ZoneState
 from app.site.events import EventType, Incident
 from app.site.evidence import evidence
 from app.site.gear import GearCheck
@@ -133,7 +133,7 @@ class Watch:
 def _subjects(incidents: list[Incident], result: FrameResult, moment: Moment) -> list[Detection]:
     """Only those concerned are boxed, so that nobody else seems accused."""
     if any(incident.type is EventType.CROWDING for incident in incidents):
-        return [each for each in result.detections if each.label == "person"]
+        return [each for each in result.detections if each.label == PERSON]
     concerned = {incident.track_id for incident in incidents}
     return [each.detection.model_copy(update={"track_id": each.id}) for each in moment.visible if each.id in concerned]
 

@@ -7,11 +7,12 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from app.choices import check_min_height
+from app.errors import InputError
 from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
 from app.media.video import Video
-from app.results import Searched, Searcher
+from app.results import PERSON, Searched, Searcher
 from app.site.settings import SiteSettings
 from app.site.watch import Watch
 from app.streams.backlog import Backlog
@@ -46,6 +47,8 @@ class Player:
     ) -> None:
         options = start.spec.search_options()
         pipeline = Pipeline(shared.models.ready(start.spec.models, options), options, Mode.VIDEO)
+        if PERSON not in pipeline.labels and (start.spec.lines or any(not zone.ignore for zone in start.spec.zones)):
+            raise InputError(f"its zones and lines count people, but none of its models reports the label {PERSON}")
         self.latest: Searched | None = None
         self._start = start
         self._turns = shared.turns

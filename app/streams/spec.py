@@ -46,16 +46,16 @@ class State(enum.StrEnum):
 class StreamSpec(SearchChoices):
     """Stored as JSON: a new field needs a default, and any other change a migration."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, hide_input_in_errors=True)
 
     name: Name
     source: SourceText = Field(repr=False)
-    fps: float = Field(default=10, ge=0.1, le=120, strict=True, description="At most this many frames a second")
-    loop: bool = Field(default=False, strict=True, description="Play a file again when it ends")
-    realtime: bool = Field(default=True, strict=True, description="False searches every frame of a file, at full speed")
+    fps: float = Field(default=10, ge=0.1, le=120, description="At most this many frames a second")
+    loop: bool = Field(default=False, description="Play a file again when it ends")
+    realtime: bool = Field(default=True, description="False searches every frame of a file, at full speed")
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
     detect_every: int = Field(
-        default=1, ge=1, le=MAX_DETECT_EVERY, strict=True, description="Search every nth frame; track colours between"
+        default=1, ge=1, le=MAX_DETECT_EVERY, description="Search every nth frame; track colours between"
     )
     zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)

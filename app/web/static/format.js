@@ -48,9 +48,9 @@ export const EVENTS = {
 
 const TONES = { live: "ok", connecting: "plain", ended: "plain" };
 
-/** A stream's tone and label. It is not called live unless it has a head count. */
+/** A stream's tone and label. It is not called live unless it has a usable picture. */
 export function statusOf(stream) {
-  if (stream.state === "live" && stream.people === null) return ["bad", "Not watching"];
+  if (stream.state === "live" && !stream.watching) return ["bad", "Not watching"];
   if (stream.overloaded) return ["warn", "Overloaded"];
   return [TONES[stream.state] ?? "bad", stream.state === "reconnecting" ? "Offline" : capital(stream.state)];
 }

@@ -1,7 +1,7 @@
 // Adding, changing and removing a camera.
 
-import { request, streamPath } from "./api.js";
-import { button, dialog, h } from "./dom.js";
+import { get, request, streamPath } from "./api.js";
+import { button, dialog, h, toast } from "./dom.js";
 import { asName, confirmThen, field, form, input, numberInput, tick } from "./forms.js";
 import { refresh } from "./state.js";
 
@@ -21,6 +21,20 @@ function remove(stream) {
 
 /** With no `stream`, it adds one. */
 export function editSource(stream) {
+  get("/v1/models").then(
+    ({ models }) => showForm(stream, models),
+    (error) => toast(error.message, "bad"),
+  );
+}
+
+function modelTicks(chosen, available) {
+  const names = [...new Set([...chosen, ...available])];
+  const ticks = names.map((name) => tick(name, "models", chosen.includes(name), { value: name }));
+  const hint = h("small", null, "Zones, lines and counts need a model that finds people.");
+  return h("div.field", null, h("span", null, "Models"), h("div.choices", null, ticks), hint);
+}
+
+function showForm(stream, models) {
   const example = "rtsp://user:password@192.168.1.20/stream";
   const fields = [
     !stream && field("Name", input("name", null, { required: true, maxlength: 64, placeholder: "north-gate" })),
@@ -35,10 +49,13 @@ export function editSource(stream) {
       field("Frames searched a second", numberInput("fps", stream?.fps ?? 10, { required: true, min: 0.1, max: 120 })),
       tick("Loop a video", "loop", stream?.loop ?? true),
     ),
+    modelTicks(stream?.models ?? ["person"], models),
   ];
 
   async function submit(data) {
-    const spec = { source: data.get("source"), fps: Number(data.get("fps")), loop: data.has("loop") };
+    const [fps, models] = [Number(data.get("fps")), data.getAll("models")];
+    if (!models.length) throw new Error("Choose at least one model.");
+    const spec = { source: data.get("source"), fps, loop: data.has("loop"), models };
     const saved = stream
       ? await request("PATCH", streamPath(stream.name), spec)
       : await request("POST", "/v1/streams", { name: asName(data.get("name")), ...spec });

@@ -61,7 +61,8 @@ export class Viewer {
       : (stream.error ?? WAITING[stream.state] ?? "Waiting for a picture…");
     const people = result?.detections.filter((found) => found.label === "person").length;
     show(this.notice, notice && capital(notice));
-    show(this.count, !notice && peopleText(people));
+    const seeksPeople = !stream.watching || stream.people !== null;
+    show(this.count, !notice && seeksPeople && peopleText(people));
     this.element.classList.toggle("stale", !result);
     this.element.classList.toggle("failing", Boolean(stream.error || result?.impaired));
     this.canvas.dataset.frame = result?.frame ?? "";

@@ -33,6 +33,13 @@ def small_disk(folder, size_mib):
 
 
 @contextmanager
+def read_only(folder):
+    """Yields a command prefix that cannot write to `folder`, even as root."""
+    with _namespace("--mount", ["mount", "--bind", "--read-only", folder, folder]) as (prefix, _):
+        yield prefix
+
+
+@contextmanager
 def no_network():
     """Yields a command prefix. Commands run with it share a loopback interface, and have no other."""
     with _namespace("--net", [sys.executable, "-c", _LOOPBACK_UP]) as (prefix, _):

@@ -48,12 +48,12 @@ def receive(socket, type):
 class Server:
     """`folder` holds its data, media and log. Use it as a context manager; it can be started again once stopped."""
 
-    def __init__(self, folder, *arguments, token=TOKEN, workers=1, environment=None, prefix=()):
+    def __init__(self, folder, *arguments, token=TOKEN, workers=1, environment=None, prefix=(), mspw=MSPW):
         self.data_dir, self.media_dir, self._log_file = folder / "data", folder / "media", folder / "log.txt"
         self.media_dir.mkdir(parents=True, exist_ok=True)
         self.token = token
         self.arguments = list(arguments)
-        self._command = [*prefix, MSPW, "serve", "--port", "0", "--workers", str(workers)]
+        self._command = [*prefix, mspw, "serve", "--port", "0", "--workers", str(workers)]
         self._environment = {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
         self._environment |= {"MSPW_DATA_DIR": str(self.data_dir), "MSPW_MEDIA_DIR": str(self.media_dir)}
         self._environment |= {"MSPW_TOKEN": token or "", **(environment or {})}
