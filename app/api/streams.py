@@ -52,7 +52,7 @@ def view_of(stream: Stream) -> StreamView:
         frames_dropped=stream.meter.dropped,
         measured_fps=round(stream.measured_fps, 2),
         overloaded=stream.overloaded,
-        watching=bool(current and not current.impaired),
+        watching=stream.watching,
         people=current.people if current else None,
     )
 

@@ -53,8 +53,11 @@ def serve(
     if any(map(has_secret, parsed)):
         _hide_arguments()
     settings = Settings(data_dir, media_dir.absolute(), workers or default_workers(), _configured_token())
-    with listen(host, port) as listener, suppress(asyncio.CancelledError):
-        asyncio.run(_run(settings, parsed, listener))
+    with listen(host, port) as listener, asyncio.Runner() as runner:
+        with suppress(asyncio.CancelledError):
+            runner.run(_run(settings, parsed, listener))
+        # All is stored by now. Leaving politely would wait for a thread in a name lookup, with the uplink down.
+        os._exit(0)
 
 
 async def _run(settings: Settings, sources: list[Source], listener: socket.socket) -> None:

@@ -100,4 +100,4 @@ def _entities(stream: Stream, totals: Mapping[str, Total]) -> Iterator[_Entity]:
         for way, total in ("in", inward), ("out", outward):
             yield _Entity("sensor", f"lines/{level(line.name)}/{way}", f"{line.name} {way}", str(total), _TOTAL)
     yield _Entity("event", "events", "Event", None, _EVENTS)
-    yield _Entity("binary_sensor", "availability", "Watching", OFFLINE if people is None else ONLINE, _WATCHING)
+    yield _Entity("binary_sensor", "availability", "Watching", ONLINE if stream.watching else OFFLINE, _WATCHING)

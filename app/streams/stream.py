@@ -52,6 +52,11 @@ class Stream:
         return self._latest if time.monotonic() < self._stale_at_s else None
 
     @property
+    def watching(self) -> bool:
+        result = self.current
+        return result is not None and not result.impaired
+
+    @property
     def overloaded(self) -> bool:
         return self.state is State.LIVE and self.meter.overloaded
 

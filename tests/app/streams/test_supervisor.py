@@ -68,6 +68,8 @@ def test_sigterm_stops_everything_within_5_s_and_a_kill_leaves_no_worker(tmp_pat
         server.ready()
         assert "internal error (ZeroDivisionError)" in server.wait_for("raise", "failed")["error"]
         server.wait_for("gate", "live")
+        server.http.post("/v1/destinations", json={"name": "office", "url": "mqtt://hang.invalid"})
+        eventually(lambda: "a lookup hangs" in server.log)
         workers, logged = server.workers(), len(server.log)
         with server.socket("/v1/streams/gate/ws"):
             workers[0].suspend()

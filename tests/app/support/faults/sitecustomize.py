@@ -1,7 +1,11 @@
-"""On a server's PYTHONPATH, this makes streams and uploads misbehave in the worker processes, by their names."""
+"""On a server's PYTHONPATH, this makes streams and uploads misbehave in the worker processes, by their names.
+
+It also makes the lookup of `hang.invalid` hang, before it reaches any resolver.
+"""
 
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -34,6 +38,15 @@ def _decode_slowly(decode):
 
     return decode_slowly
 
+
+def _look_up_slowly(host, *rest, look_up=socket.getaddrinfo, **named):
+    if host in ("hang.invalid", b"hang.invalid"):
+        print("a lookup hangs", file=sys.stderr, flush=True)
+        time.sleep(3600)
+    return look_up(host, *rest, **named)
+
+
+socket.getaddrinfo = _look_up_slowly
 
 if "app.streams.host" in sys.orig_argv:
     from app.media.decoding import Decoder
