@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Annotated
 
+import psutil
 import typer
 
 from app.capacity.clips import Camera
@@ -25,16 +25,15 @@ SCENES = {"empty": "clips/empty-1080p.mp4", "one worker": "clips/worker-zone.mp4
 
 def detect(model: str, video: Path) -> list[str]:
     started_s = time.monotonic()
-    with subprocess.Popen([MSPW, "detect", "--model", model, video], stdout=subprocess.PIPE) as command:
-        arrivals = [(time.monotonic(), json.loads(line)) for line in command.stdout]
-        peak_mib = os.wait4(command.pid, 0)[2].ru_maxrss / 1024
-    times, lines = zip(*arrivals, strict=True)
+    with psutil.Popen([MSPW, "detect", "--model", model, video], stdout=subprocess.PIPE) as command:
+        arrivals = [(time.monotonic(), json.loads(line), command.memory_info().rss) for line in command.stdout]
+    times, lines, memory = zip(*arrivals, strict=True)
     return [
         f"{mean(len(line['detections']) for line in lines):.0f}",
         f"{mean(line['cpu_ms'] for line in lines[1:]):.1f} ms",
         f"{1000 * (times[-1] - times[0]) / (len(lines) - 1):.1f} ms",
         f"{times[0] - started_s:.1f} s",
-        f"{peak_mib:.0f}",
+        f"{max(memory) / 2**20:.0f}",
     ]
 
 
@@ -48,7 +47,7 @@ def videos() -> Iterator[tuple[str, Path]]:
 
 def main(models: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     for model in models or [DEFAULT_MODEL]:
-        header = [f"`{model}`", "Found", "CPU a frame", "With decoding", "First result", "Peak MiB"]
+        header = [f"`{model}`", "Found", "CPU a frame", "With decoding", "First result", "MiB"]
         print_table(header, ([name, *detect(model, video)] for name, video in videos()))
 
 

@@ -37,9 +37,8 @@ def plaza(rate: int) -> Path:
 
 
 def resized(name: str, size: tuple[int, int]) -> Path:
-    """50 frames of a set or a clip, at 10 fps. The worker comes into view after a few seconds."""
-    first = 60 if "worker" in name else 0
-    return clip(Path(name).stem, itertools.islice(frames_of(name), first, first + 50), Camera(*size, 10))
+    """50 frames of a set or a clip, at 10 fps."""
+    return clip(Path(name).stem, itertools.islice(frames_of(name), 50), Camera(*size, 10))
 
 
 def clip(name: str, frames: Iterator[Frame], camera: Camera) -> Path:
