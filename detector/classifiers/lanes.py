@@ -11,13 +11,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once, get_or_insert_function, memset
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
 LANE = np.arange(LANES, dtype=np.int32)  # each lane's number
 
 Lanes: TypeAlias = Any
+Pointer: TypeAlias = Any
+"""Stands in for an array, and can be indexed. Passing it costs nothing, while passing an array counts a reference."""
 _Type: TypeAlias = Any  # numba's description of an argument
 _Recipe = tuple[Any, Callable[..., Any]]  # a signature, and what emits its instructions
 
@@ -48,6 +50,30 @@ class _Vector(types.Type):  # type: ignore[misc]
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _Vector) -> None:
         super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.count))
+
+
+@_primitive
+def address(_: Any, array: _Type, at: _Type) -> _Recipe:
+    """A Pointer to element `at`. It does not keep the array alive: the array must belong to a caller."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _pointer(context, builder, array, values[0], values[1], array.dtype)
+
+    return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+@_primitive
+def scratch(_: Any, count: _Type, dtype: _Type) -> _Recipe:
+    """A Pointer to `count` (a constant) zeros on the stack, which last until the kernel that asked returns."""
+    element = dtype.instance_type
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        first = alloca_once(builder, context.get_value_type(element), count.literal_value)
+        first.align = 4 * LANES
+        memset(builder, first, context.get_constant(types.intp, count.literal_value * element.bitwidth // 8), 0)
+        return first
+
+    return types.CPointer(element)(count, dtype), emit
 
 
 @_primitive
@@ -108,8 +134,12 @@ def view(_: Any, vector: _Type, dtype: _Type) -> _Recipe:
 
 @_primitive
 def bits(_: Any, mask: _Type) -> _Recipe:
-    """The result of comparing LANES lanes, as an integer whose lowest bit is the first lane's."""
-    return types.uint16(mask), _cast("bitcast")
+    """The result of comparing up to 16 lanes, as an integer whose lowest bit is the first lane's."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.count)), ir.IntType(16))
+
+    return types.uint16(mask), emit
 
 
 @_primitive
@@ -160,7 +190,8 @@ def greatest(_: Any, vector: _Type) -> _Recipe:
 
 
 def _pointer(context: Any, builder: Any, array: _Type, value: Any, at: Any, target: _Type) -> Any:
-    element = builder.gep(context.make_array(array)(context, builder, value).data, [at])
+    first = value if isinstance(array, types.CPointer) else context.make_array(array)(context, builder, value).data
+    element = builder.gep(first, [at])
     return builder.bitcast(element, context.get_value_type(target).as_pointer())
 
 

@@ -1,0 +1,229 @@
+"""The star cascade (Felzenszwalb, Girshick and McAllester, 2010), on any batch of windows.
+
+With P parts a component has 2P + 2 layers, and a window leaves at the first whose floor its sum does not exceed:
+the projected root; the whole root in its place; each projected part; and each whole part in its place.
+The published cascade has the whole root after the projected parts. Here it comes first, since the parts' cells, four
+to each of the root's, are computed only where a root survives.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats, Ints, kernel
+from detector.classifiers.dpm import brief
+from detector.classifiers.dpm.features import Cells, Words
+from detector.classifiers.dpm.filters import REACH, SPAN, Filters, filter_at, respond_full
+from detector.classifiers.dpm.parts import Memo, new_memo, place_exactly, place_roots, place_roughly
+from detector.classifiers.dpm.pyramid import (
+    LEVELS,
+    OCTAVE,
+    PAD,
+    Level,
+    Store,
+    cells_of,
+    complete,
+    describe,
+    is_usable,
+    level_for,
+    no_tiles,
+    want,
+)
+from detector.classifiers.dpm.regression import regress
+from detector.classifiers.lanes import address
+from detector.classifiers.patches import group
+
+# How far a root may reach past the picture, in cells. Its parts then stay within the padding of their own level.
+OVERHANG = (PAD - REACH - 1) // 2
+
+
+class Cascade(NamedTuple):
+    filters: Filters
+    floors: Floats  # (C, layers)
+    biases: Floats  # these three: see `Stars`
+    small_px: float
+    regression: Floats
+    tests: Words  # of the pre-filter; none when it is off
+    is_plain: bool
+    log_stride: float  # a root's cell, as a fraction of the window's size
+
+
+class Verdicts(NamedTuple):
+    """For each window, its best component. The last three are set only where all layers were passed."""
+
+    depths: Words  # layers passed
+    scores: Floats  # the last sum, or -inf
+    components: Words
+    sums: Floats  # (n, layers)
+    boxes_xyxy: Doubles
+
+
+class _Survivors(NamedTuple):
+    """The windows of one level in which one component's root has passed."""
+
+    members: Ints  # their numbers in the batch
+    corners: Words  # (n, 2): the root's row and column among the parts' cells, with padding
+    sums: Floats  # (n, 2)
+
+
+@kernel
+def judge(windows: Floats, cascade: Cascade, store: Store) -> Verdicts:
+    """A window (n, 3) off the pyramid's cells is judged on the nearest."""
+    count, layers = len(windows), cascade.floors.shape[1]
+    depths, scores = np.zeros(count, np.int32), np.full(count, -np.inf, np.float32)
+    verdicts = Verdicts(
+        depths, scores, np.empty(count, np.int32), np.empty((count, layers), np.float32), np.empty((count, 4))
+    )
+    numbers = np.empty(count, np.int64)
+    for i in range(count):
+        numbers[i] = max(level_for(windows[i, 2] + cascade.log_stride), store.lowest + OCTAVE)
+    order, bounds = group(numbers, np.int64(LEVELS))
+    for number in range(LEVELS):
+        if bounds[number] < bounds[number + 1]:
+            _judge_level(windows, order[bounds[number] : bounds[number + 1]], number, cascade, store, verdicts)
+    return verdicts
+
+
+@kernel
+def _judge_level(
+    windows: Floats, members: Ints, number: int, cascade: Cascade, store: Store, verdicts: Verdicts
+) -> None:
+    level, fine = describe(store.height, store.width, number), describe(store.height, store.width, number - OCTAVE)
+    if not is_usable(level):
+        return
+    sizes, wanted = cascade.filters.places[:: cascade.floors.shape[1] // 2, 2:], no_tiles(level)
+    centres = _nearest_cells(windows, members, level)
+    rows, columns = sizes[:, 0].max(), sizes[:, 1].max()
+    want(wanted, centres, -(rows // 2), -(columns // 2), rows, columns)
+    complete(store, number, level, wanted)
+    cells, memo = cells_of(store, number, level), new_memo(level.pitch)
+    passed = [_pass_roots(cascade, c, level, cells, memo, members, centres, verdicts.depths) for c in range(len(sizes))]
+    wanted, count, margin = no_tiles(fine), 0, np.int64(REACH)
+    for c, survivors in enumerate(passed):
+        want(wanted, survivors.corners, -margin, -margin, 2 * (sizes[c, 0] + margin), 2 * (sizes[c, 1] + margin))
+        count += len(survivors.members)
+    if count:
+        complete(store, number - OCTAVE, fine, wanted)
+        cells, memo = cells_of(store, number - OCTAVE, fine), new_memo(fine.pitch)
+        for c, survivors in enumerate(passed):
+            _pass_parts(cascade, c, fine, cells, memo, survivors, store, verdicts)
+
+
+@kernel
+def _nearest_cells(windows: Floats, members: Ints, level: Level) -> Words:
+    """(n, 2): the row and column, with padding, whose corner is nearest to each window's centre."""
+    centres = np.empty((len(members), 2), np.int32)
+    for i, member in enumerate(members):
+        centres[i, 0] = min(max(int(windows[member, 1] / level.cell_px + PAD + 0.5), 0), level.height)
+        centres[i, 1] = min(max(int(windows[member, 0] / level.cell_px + PAD + 0.5), 0), level.pitch)
+    return centres
+
+
+@kernel
+def _pass_roots(
+    cascade: Cascade, c: int, level: Level, cells: Cells, memo: Memo, members: Ints, centres: Words, depths: Words
+) -> _Survivors:
+    """The pre-filter is tried last, as it costs more than both layers. What it rejects has passed none."""
+    root = filter_at(cascade.filters, c * cascade.floors.shape[1] // 2)
+    tests, test_count = address(cascade.tests, c * cascade.tests[0].size), cascade.tests.shape[1]
+    members, corners = _fitting(members, centres, root.rows, root.columns, level)
+    rough, sums, count = place_roots(root, cells, memo, corners), np.empty((len(members), 2), np.float32), 0
+    bias = cascade.biases[c, int(level.cell_px > cascade.small_px - 1e-6)]
+    first_floor, second_floor = cascade.floors[c, 0], cascade.floors[c, 1]
+    for i in range(len(members)):
+        if bias + rough[i] > first_floor:
+            member, row, column = members[i], np.int64(corners[i, 0]), np.int64(corners[i, 1])
+            whole = bias + root.gain * respond_full(root, cells, row, column)
+            if not whole > second_floor:
+                depths[member] = max(depths[member], 1)
+            elif brief.distance(tests, test_count, cells, row, column) <= brief.MAX_DISTANCE:
+                depths[member], members[count] = 2, member
+                corners[count, 0], corners[count, 1] = 2 * row - PAD, 2 * column - PAD
+                sums[count, 0], sums[count, 1] = bias + rough[i], whole
+                count += 1
+    return _Survivors(members[:count], corners[:count], sums[:count])
+
+
+@kernel
+def _fitting(members: Ints, centres: Words, rows: int, columns: int, level: Level) -> tuple[Ints, Words]:
+    """The members in which a root of that size does not reach too far past the picture, and its corners."""
+    kept, corners, count = np.empty_like(members), np.empty_like(centres), 0
+    first, bottom, right = PAD - OVERHANG, PAD + level.rows + OVERHANG, PAD + level.columns + OVERHANG
+    for i in range(len(members)):
+        top, left = centres[i, 0] - rows // 2, centres[i, 1] - columns // 2
+        if first <= top <= bottom - rows and first <= left <= right - columns:
+            kept[count], corners[count, 0], corners[count, 1] = members[i], top, left
+            count += 1
+    return kept[:count], corners[:count]
+
+
+@kernel
+def _pass_parts(
+    cascade: Cascade,
+    c: int,
+    level: Level,
+    cells: Cells,
+    memo: Memo,
+    survivors: _Survivors,
+    store: Store,
+    verdicts: Verdicts,
+) -> None:
+    """One layer at a time for all the windows still `alive`, so that each filter stays in the processor's cache."""
+    count, parts = len(survivors.members), cascade.floors.shape[1] // 2 - 1
+    sums, rough = np.empty((count, 2 * parts + 2), np.float32), np.empty((parts, count), np.float32)
+    candidates, places = np.empty((parts, count, SPAN), np.uint16), np.empty((count, parts, 2), np.int32)
+    alive, corners, least = np.arange(count), survivors.corners.copy(), np.empty(count, np.float32)
+    for i in range(count):
+        sums[i, 0], sums[i, 1] = survivors.sums[i, 0], survivors.sums[i, 1]
+    for layer in range(2, 2 * parts + 2):
+        if len(alive) == 0:
+            return
+        part, floor = (layer - 2) % parts, cascade.floors[c, layer]
+        one, chosen = filter_at(cascade.filters, c * (parts + 1) + 1 + part), candidates[part]
+        if layer < parts + 2:
+            for k, i in enumerate(alive):
+                least[k] = floor - sums[i, layer - 1]
+            scores = place_roughly(one, cells, memo, corners, least, alive, chosen, cascade.is_plain)
+            for k, i in enumerate(alive):
+                rough[part, i] = scores[k]
+        else:
+            scores, found = place_exactly(one, cells, memo, corners, alive, chosen)
+            for k, i in enumerate(alive):
+                scores[k] -= rough[part, i]
+                places[i, part, 0], places[i, part, 1] = found[k, 0], found[k, 1]
+                least[k] = floor - sums[i, layer - 1]
+        kept = 0
+        for k, i in enumerate(alive):
+            sums[i, layer] = sums[i, layer - 1] + scores[k]
+            if scores[k] > least[k]:
+                member = survivors.members[i]
+                verdicts.depths[member], alive[kept] = max(verdicts.depths[member], layer + 1), i
+                kept += 1
+        alive = alive[:kept]
+    for i in alive:
+        member = survivors.members[i]
+        if sums[i, -1] > verdicts.scores[member]:
+            verdicts.scores[member], verdicts.components[member] = sums[i, -1], c
+            for layer in range(sums.shape[1]):
+                verdicts.sums[member, layer] = sums[i, layer]
+            _draw_box(
+                cascade, c, level.cell_px, corners[i], places[i], store.width, store.height, verdicts.boxes_xyxy[member]
+            )
+
+
+@kernel
+def _draw_box(
+    cascade: Cascade, c: int, cell_px: float, corner: Words, places: Words, width: int, height: int, box: Doubles
+) -> None:
+    """`corner` (2,) is the root's, and `places` (P, 2) are the parts' corners: in the parts' cells, with padding."""
+    sizes, centres = cascade.filters.places[c * (len(places) + 1) :], np.empty((len(places) + 1, 2))
+    for axis in range(2):
+        start, length = corner[1 - axis] - PAD, 2 * sizes[0, 3 - axis]
+        box[axis], box[axis + 2], centres[0, axis] = (
+            start * cell_px,
+            (start + length) * cell_px,
+            (start + length / 2) * cell_px,
+        )
+        for part in range(len(places)):
+            centres[part + 1, axis] = (places[part, 1 - axis] - PAD + sizes[part + 1, 3 - axis] / 2) * cell_px
+    regress(box, centres, cascade.regression[c], width, height)

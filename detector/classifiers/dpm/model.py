@@ -1,0 +1,156 @@
+"""The classifier: a star cascade behind the seam."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats, kernel
+from detector.boxes import distinct
+from detector.classifiers.dpm import brief
+from detector.classifiers.dpm.cascade import Cascade, Verdicts, judge
+from detector.classifiers.dpm.features import Words
+from detector.classifiers.dpm.filters import Filters
+from detector.classifiers.dpm.floors import derived_floors, open_floors
+from detector.classifiers.dpm.pyramid import CELL_PX, OCTAVE, Pyramid, level_for
+from detector.classifiers.dpm.star import Published, Stars, check_array
+from detector.frame import Frame
+from detector.modelfile import ModelFile
+from detector.seam import Effort, Profile, Resolution, Responses, sigmoid
+from detector.search.schedule import Schedule
+
+KIND = "dpm"
+
+_MAX_LABEL = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Dpm:
+    """A window's logit is `slope` * (score - `midpoint`). `floors` (C, layers) are the cascade's thresholds."""
+
+    profile: Profile
+    stars: Stars
+    floors: Floats
+    slope: float
+    midpoint: float
+    is_screened: bool = False
+    is_plain: bool = False
+
+    @classmethod
+    def from_published(cls, model: Published) -> Self:
+        if not 1 <= len(model.label) <= _MAX_LABEL:
+            raise ValueError(f"its label must have from 1 to {_MAX_LABEL} characters")
+        check_array("threshold", np.array(model.threshold), ())
+        threshold = min(max(model.threshold, -1.1), -0.5)
+        return cls(
+            _profile(model.label, model.stars, threshold), model.stars, derived_floors(model.stars, threshold), 3, -0.5
+        )
+
+    @classmethod
+    def from_file(cls, model: ModelFile) -> Self:
+        stars, floors, calibration = (
+            Stars.from_arrays(model.arrays),
+            model.arrays["floors"],
+            model.arrays["calibration"],
+        )
+        check_array("floors", floors, (len(stars.weights), stars.layers))
+        check_array("calibration", calibration, (2,))
+        return cls(model.profile, stars, np.ascontiguousarray(floors, np.float32), *map(float, calibration))
+
+    def to_file(self) -> ModelFile:
+        calibration = np.array([self.slope, self.midpoint])
+        return ModelFile(KIND, self.profile, {**self.stars.arrays(), "floors": self.floors, "calibration": calibration})
+
+    def screened(self) -> Self:
+        return replace(self, is_screened=True)
+
+    def plain(self) -> Self:
+        """Its copy without the cascade: every part is tried whole at every place, in every window."""
+        return replace(self, floors=open_floors(self.stars, self.profile.threshold), is_plain=True)
+
+    def prepare(self, frame: Frame, min_size: float) -> "DpmScan":
+        lowest = level_for(math.log(min_size) + self.cascade.log_stride) - OCTAVE
+        return DpmScan(self, Pyramid.of(frame, lowest))
+
+    @cached_property
+    def cascade(self) -> Cascade:
+        stars = self.stars
+        return Cascade(
+            Filters.of(stars),
+            self.floors,
+            stars.biases,
+            float(stars.small_px),
+            stars.regression,
+            brief.draw_tests(stars, brief.BITS if self.is_screened else 0),
+            self.is_plain,
+            -math.log(max(_window_cells(stars))),
+        )
+
+
+@dataclass(frozen=True)
+class DpmScan:
+    model: Dpm
+    pyramid: Pyramid
+    _boxes: dict[bytes, list[float]] = field(default_factory=dict)  # of the accepted windows
+
+    def judge(self, windows: Floats) -> Verdicts:
+        return judge(np.ascontiguousarray(windows, np.float32), self.model.cascade, self.pyramid.store)
+
+    def respond(self, windows: Floats) -> Responses:
+        verdicts, threshold = self.judge(windows), self.model.profile.threshold
+        if len(accepted := np.flatnonzero(verdicts.scores > threshold)):
+            self._boxes.update(zip(_keys(windows[accepted]), verdicts.boxes_xyxy[accepted].tolist(), strict=True))
+        return Responses(
+            _responses(verdicts.depths, verdicts.scores, self.model.stars.layers, threshold), verdicts.scores
+        )
+
+    def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
+        """Each object's best box. `windows` come best first."""
+        boxes: Doubles = np.array([self._boxes[key] for key in _keys(windows)], float).reshape(-1, 4)
+        best = distinct(boxes, self.model.profile.max_iou, self.model.profile.max_cover)
+        logits = self.model.slope * (scores[best] - self.model.midpoint)
+        return Resolution(boxes[best], sigmoid(logits), np.ones(len(windows), np.bool_))
+
+
+def _keys(windows: Floats) -> list[bytes]:
+    return list(np.ascontiguousarray(windows, np.float32).view("V12").ravel().tolist())
+
+
+@kernel
+def _responses(depths: Words, scores: Floats, layers: int, threshold: float) -> Floats:
+    responses = np.empty_like(scores)
+    for i in range(len(scores)):
+        excess = scores[i] - threshold
+        responses[i] = 0.5 * depths[i] / layers + (0.5 * np.tanh(excess) if excess > 0 else 0.0)
+    return responses
+
+
+def _window_cells(stars: Stars) -> tuple[int, int]:
+    """The rows and columns of the tallest root, which stands for all: no object that tall is then too small."""
+    rows, columns = min(stars.places[:, 0, 2:].tolist(), key=lambda size: (-size[0], size[1]))
+    return rows, columns
+
+
+def _profile(label: str, stars: Stars, threshold: float) -> Profile:
+    rows, columns = _window_cells(stars)
+    cell = 1 / max(rows, columns)
+    return Profile(
+        label=label,
+        aspect=columns / rows,
+        object_px=rows * CELL_PX,
+        grows_min_height=False,
+        stride=cell,
+        scale_step=2 ** (1 / OCTAVE),
+        inset=(cell, min(2 * cell, 1)),
+        threshold=threshold,
+        first_level=2,
+        level_step=5,
+        support=(0.6 * cell, 0.6 * cell, 0.1),
+        schedule=Schedule(stage_count=2, count_rate=-3, exponent=4, draws_per_response=10),
+        budget_share=0.2,
+        bandwidth=(0.02, 0.02, 0.02),
+        max_iou=0.4,
+        max_cover=0.7,
+    )

@@ -1,0 +1,217 @@
+"""The feature pyramid of one picture, of which only the cells under the windows are ever computed.
+
+Every model climbs the same ladder of cell sizes, ten levels an octave, so that all share one pyramid.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from detector.arrays import Bytes, Ints, Mask, kernel
+from detector.classifiers.dpm.features import (
+    FEATURES,
+    OVERREAD,
+    PLANES,
+    Cells,
+    Source,
+    Words,
+    aligned_bytes,
+    fill_cells,
+    fill_outside,
+)
+from detector.classifiers.lanes import LANES, Pointer, address
+from detector.classifiers.patches import rectangles_over
+from detector.frame import Frame
+from detector.search.lattice import TooManyWindowsError
+
+CELL_PX = 8  # of a root filter, in the pictures that it was trained on
+OCTAVE = 10  # levels
+NATIVE = 6 * OCTAVE  # the level whose cells have CELL_PX
+LEVELS = 20 * OCTAVE
+LEAST_CELLS = 5  # on a level's shorter side, as in the published detectors
+PAD = 18  # cells around each level
+MAX_CELLS = 4_000_000  # on one level
+
+_TILE = 2  # cells are computed in squares of this side
+# The store holds this many cells (88 MB), or the largest level if that is more. It starts afresh when it is full.
+_CAPACITY = 2_000_000
+_OVERREAD_ROWS = 6  # filters run on whole tiles of positions, which may end past a level
+
+
+class Level(NamedTuple):
+    source: Source
+    cell_px: float
+    rows: int  # cells of the picture
+    columns: int
+    height: int  # the same with padding, in whole tiles and vectors
+    pitch: int
+
+
+class Store(NamedTuple):
+    pixels: Bytes  # the picture, and each halving of it
+    height: int
+    width: int
+    full: Bytes
+    projected: Words
+    ready: Mask  # for each tile
+    lowest: int  # the first level that there is room for
+    starts: Ints  # each level's first cell, or -1; then the number of cells in use
+
+
+class Pyramid:
+    def __init__(self, rgb: Bytes, lowest: int) -> None:
+        self.store = _empty_store(_octaves(rgb), *rgb.shape[:2], lowest)
+
+    @classmethod
+    def of(cls, frame: Frame, lowest: int) -> Self:
+        """The one that all models share on `frame`, with room for the levels from `lowest` up."""
+        pyramid = frame.shared("dpm", lambda: cls(frame.rgb, lowest))
+        if lowest < pyramid.store.lowest:
+            pyramid.store = _empty_store(pyramid.store.pixels, frame.height, frame.width, lowest)
+        return pyramid
+
+    def cells_held(self) -> int:
+        """How many cells are computed and in the store."""
+        return int(self.store.ready[: self.store.starts[-1] // _TILE**2].sum()) * _TILE**2
+
+
+def _empty_store(pixels: Bytes, height: int, width: int, lowest: int) -> Store:
+    largest, pitch, every = _demand(height, width, lowest)
+    if largest > MAX_CELLS:
+        raise TooManyWindowsError(
+            f"a DPM's parts need {largest:,} cells on one level of a {width}x{height} picture, "
+            f"over the limit of {MAX_CELLS:,}: raise the min height"
+        )
+    capacity = max(min(every, _CAPACITY), largest)
+    room = capacity + _OVERREAD_ROWS * pitch
+    # One block, which the allocator hands back for the next frame without faulting its pages in again.
+    block = aligned_bytes(room * (FEATURES + 4 * PLANES))
+    full, projected = block[: room * FEATURES], block[room * FEATURES :].view(np.int32)
+    starts = np.full(LEVELS + 1, -1)
+    starts[-1] = 0
+    return Store(pixels, height, width, full, projected, np.empty(capacity // _TILE**2, np.bool_), lowest, starts)
+
+
+@kernel
+def level_for(log_cell_px: float) -> int:
+    """The lowest level whose cells are at least that large, so that windows that far apart miss none of them."""
+    exact = NATIVE + OCTAVE * (log_cell_px - math.log(CELL_PX)) / math.log(2)
+    return min(max(math.ceil(exact - 0.01), OCTAVE), LEVELS - 1)
+
+
+def _octaves(rgb: Bytes) -> Bytes:
+    pixels = np.empty(rgb.size * 4 // 3 + OVERREAD, np.uint8)
+    picture, used = pixels[: rgb.size].reshape(rgb.shape), rgb.size
+    picture[:] = rgb
+    while min(picture.shape[:2]) >= CELL_PX * LEAST_CELLS:
+        height, width = picture.shape[0] // 2, picture.shape[1] // 2
+        half = pixels[used : used + 3 * height * width].reshape(height, width, 3)
+        cv2.resize(picture[: 2 * height, : 2 * width], (width, height), half, interpolation=cv2.INTER_AREA)
+        picture, used = half, used + half.size
+    return pixels
+
+
+@kernel
+def describe(height: int, width: int, number: int) -> Level:
+    """Below NATIVE the cells have fewer pixels, and above it the picture is halved, as in the published detectors."""
+    cell_px = CELL_PX * 2.0 ** ((number - NATIVE) / OCTAVE)
+    rows, columns = int(height / cell_px + 0.5), int(width / cell_px + 0.5)
+    octave, first = (number - NATIVE) // OCTAVE, 0
+    for _ in range(octave):
+        first, height, width = first + 3 * height * width, height // 2, width // 2
+    side = CELL_PX >> min(max(-octave, 0), 2)
+    source = Source(first, height, width, cell_px / (side << max(octave, 0)), side)
+    return Level(source, cell_px, rows, columns, _padded(rows, _TILE), _padded(columns, LANES))
+
+
+@kernel
+def _padded(cells: int, multiple: int) -> int:
+    return (cells + 2 * PAD + multiple - 1) // multiple * multiple
+
+
+@kernel
+def is_usable(level: Level) -> bool:
+    return min(level.rows, level.columns) >= LEAST_CELLS
+
+
+@kernel
+def _demand(height: int, width: int, lowest: int) -> tuple[int, int, int]:
+    """The cells and the pitch of level `lowest`, and the cells of all from there up."""
+    every = 0
+    for number in range(lowest, LEVELS):
+        level = describe(height, width, number)
+        if not is_usable(level):
+            break
+        every += level.height * level.pitch
+    level = describe(height, width, lowest)
+    return level.height * level.pitch, level.pitch, every
+
+
+@kernel
+def no_tiles(level: Level) -> Mask:
+    return np.zeros((level.height // _TILE, level.pitch // _TILE), np.bool_)
+
+
+@kernel
+def want(tiles: Mask, points: Words, down: int, across: int, rows: int, columns: int) -> None:
+    """Mark the `tiles` under a rectangle that starts `down` and `across` from each of `points` (n, 2), in cells."""
+    i = 0
+    while i < len(points):
+        row, first, last = points[i, 0], points[i, 1], points[i, 1]
+        # Neighbours in a row are marked at once.
+        while i < len(points) and points[i, 0] == row and last <= points[i, 1] <= last + columns:
+            last = points[i, 1]
+            i += 1
+        top, left, right = row + down, first + across, last + across
+        for y in range(max(top, 0) // _TILE, min((top + rows - 1) // _TILE + 1, len(tiles))):
+            for x in range(max(left, 0) // _TILE, min((right + columns - 1) // _TILE + 1, tiles.shape[1])):
+                tiles[np.uint64(y), np.uint64(x)] = True
+
+
+@kernel
+def complete(store: Store, number: int, level: Level, wanted: Mask) -> None:
+    """Compute the `wanted` tiles of a level, and clear `wanted`. This may push other levels out of the store."""
+    start = _reserve(store, number, level.height * level.pitch)
+    cells, pixels = cells_of(store, number, level), address(store.pixels, 0)
+    ready, missing = store.ready[start // _TILE**2 :][: wanted.size], wanted.reshape(-1)
+    for i in range(len(missing)):
+        missing[i] &= ~ready[i]
+    for y1, x1, y2, x2 in rectangles_over(wanted):
+        _fill(pixels, level, y1 * _TILE, x1 * _TILE, y2 * _TILE, x2 * _TILE, cells)
+        ready.reshape(wanted.shape)[y1:y2, x1:x2] = True
+
+
+@kernel
+def cells_of(store: Store, number: int, level: Level) -> Cells:
+    """Those of the level last completed."""
+    start = store.starts[number]
+    return Cells(address(store.full, start * FEATURES), address(store.projected, start * PLANES), level.pitch)
+
+
+@kernel
+def _reserve(store: Store, number: int, size: int) -> int:
+    starts = store.starts
+    if starts[number] < 0:
+        if starts[-1] + size > len(store.ready) * _TILE**2:
+            starts[:-1], starts[-1] = -1, 0
+        starts[number] = starts[-1]
+        starts[-1] += size
+        store.ready[starts[number] // _TILE**2 : starts[-1] // _TILE**2] = False
+    return int(starts[number])
+
+
+@kernel
+def _fill(pixels: Pointer, level: Level, y1: int, x1: int, y2: int, x2: int, cells: Cells) -> None:
+    """The picture's outermost cells count as outside it, since they lack neighbours to be normalised by."""
+    top, bottom = max(y1, PAD + 1), min(y2, PAD + level.rows - 1)
+    left, right = max(x1, PAD + 1), min(x2, PAD + level.columns - 1)
+    for row in range(y1, y2):
+        if top <= row < bottom and left < right:
+            fill_outside(cells, row, x1, left)
+            fill_outside(cells, row, right, x2)
+        else:
+            fill_outside(cells, row, x1, x2)
+    if top < bottom and left < right:
+        fill_cells(pixels, level.source, top - PAD, left - PAD, bottom - top, right - left, cells, np.int64(PAD))
