@@ -45,9 +45,10 @@ def profile_for(label: str, width: int, height: int) -> Profile:
         threshold=-0.5,
         first_level=1,
         level_step=2,
-        support=(0.06, 0.06, 0.15),
-        schedule=Schedule(stage_count=3, count_rate=-1.5, exponent=3, exponent_rate=0.5, variance_rate=0),
-        budget_share=0.06,
+        support=(0.052, 0.044, 0.15),
+        schedule=Schedule(count_rate=-0.2, exponent=2.7, exponent_rate=0.2, variance_rate=-0.25, draws_per_response=85),
+        budget_share=0.14,
+        least_still_budget=4000,
         bandwidth=(0.1, 0.1, 0.2),
         max_iou=0.3,
         max_cover=0.7,
@@ -63,6 +64,13 @@ class Haar:
     growth: float = 1.0  # of a box over its window
     slope: float = 2.5
     midpoint: float = 4.0
+
+    def __post_init__(self) -> None:
+        window = self.cascade.window
+        if (self.profile.inset < window / window.max() / 2 - 1e-12).any():
+            raise ValueError("its profile's inset lets windows overhang the picture")
+        if not all(0 < each < 100 for each in (self.growth, self.slope, self.midpoint)):
+            raise ValueError("its calibration is out of range")
 
     @classmethod
     def from_opencv(cls) -> "Haar":

@@ -1,6 +1,6 @@
 """`hog`: Dalal and Triggs's detector, on our own features, with the people SVM that comes with OpenCV."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
@@ -10,6 +10,7 @@ from detector.arrays import Floats
 from detector.classifiers.hog_blocks import CELL
 from detector.classifiers.hog_pyramid import OBJECT_PX, Pyramid, Svm
 from detector.frame import Frame
+from detector.modelfile import ModelFile
 from detector.seam import Effort, Profile, Resolution, Responses
 from detector.search.lattice import lattice_for
 from detector.search.schedule import Schedule
@@ -48,6 +49,15 @@ class Hog:
     @classmethod
     def from_opencv(cls) -> Self:
         return cls(Svm.from_opencv(np.asarray(cv2.HOGDescriptor.getDefaultPeopleDetector(), np.float32).ravel()))
+
+    @classmethod
+    def from_file(cls, model: ModelFile) -> Self:
+        slope, midpoint = map(float, model.arrays["calibration"])
+        return replace(cls.from_opencv(), profile=model.profile, slope=slope, midpoint=midpoint)
+
+    def to_file(self) -> ModelFile:
+        """The settings only: the SVM stays with OpenCV."""
+        return ModelFile("hog", self.profile, {"calibration": np.array([self.slope, self.midpoint])})
 
     def prepare(self, frame: Frame, min_size: float) -> "_Scan":
         return _Scan(self, Pyramid(frame.rgb, lattice_for(frame.width, frame.height, min_size, self.profile)))
