@@ -43,15 +43,20 @@ def profile_for(label: str, width: int, height: int) -> Profile:
         scale_step=1.2,
         inset=(width / side / 2, height / side / 2),
         threshold=-0.5,
-        first_level=1,
-        level_step=2,
+        # The region of support is three levels deep but only three pixels wide, so few levels are searched closely.
+        first_level=2,
+        level_step=3,
         support=(0.052, 0.044, 0.15),
-        schedule=Schedule(count_rate=-0.2, exponent=2.7, exponent_rate=0.2, variance_rate=-0.25, draws_per_response=85),
-        budget_share=0.14,
+        # What costs is a window that goes deep. So the response sets the later stages' sizes, and not the budget.
+        schedule=Schedule(
+            count_rate=-0.2, exponent=3.2, exponent_rate=0.35, variance_rate=-0.3, draws_per_response=190
+        ),
+        budget_share=0.125,
         least_still_budget=4000,
         bandwidth=(0.1, 0.1, 0.2),
         max_iou=0.3,
         max_cover=0.7,
+        particles_per_mode=120,
     )
 
 
@@ -63,7 +68,7 @@ class Haar:
     profile: Profile
     growth: float = 1.0  # of a box over its window
     slope: float = 2.5
-    midpoint: float = 4.0
+    midpoint: float = 5.0
 
     def __post_init__(self) -> None:
         window = self.cascade.window

@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
 from detector.classifiers.haar_cascade import Cascade
-from detector.classifiers.haar_packs import PACK, TILE, Program, Words, integrate, program_for, run_packs
+from detector.classifiers.haar_packs import PACK, TILE, Memo, Program, Words, integrate, program_for, run_packs
 from detector.frame import Frame
 from detector.seam import Responses
 from detector.search.lattice import LOG_SIZE, Lattice
-
-_RESULT_STRIDE = TILE + PACK
 
 # Columns of the runs: windows that follow each other both in a batch and in one row of a tile.
 _FIRST, _COUNT, _ROW, _COLUMN, _NEXT = range(5)
@@ -40,6 +38,7 @@ class Pyramid:
         # The last column and row at which a window starts, on each level.
         self._lasts = (np.outer(self._zooms, (frame.width, frame.height)) + 1e-3).astype(int) - cascade.window
         self._first_tiles = np.append(0, np.cumsum((self._lasts // TILE + 1).prod(axis=1)))
+        self._memo = Memo.for_lattice(lattice.count)
         self._levels: dict[int, Bytes] = {}
 
     def respond(self, windows: Floats) -> Responses:
@@ -49,7 +48,7 @@ class Pyramid:
             sizes = self._lattice.levels[0, LOG_SIZE], self._lattice.log_step, layout.width, layout.height
             heads, runs, used = _file_by_tile(windows, self._zooms, self._lasts, self._first_tiles, *sizes)
             for k, first, stop, across in used.tolist():
-                _run_level(self._level(k), heads[first:stop], across, runs, program, scores)
+                _run_level(self._level(k), heads, first, stop, across, runs, program, self._memo, scores)
         return Responses(_share_passed(scores, len(program.ends)), scores)
 
     def _level(self, k: int) -> Bytes:
@@ -88,41 +87,62 @@ def _file_by_tile(
 ) -> tuple[Words, Words, Ints]:
     """Each tile's first run (or -1), the runs, and for each level in use: its number, its tiles' range and width."""
     heads, runs = np.full(first_tiles[-1], -1, np.int32), np.empty((len(windows), 5), np.int32)
-    used, count, i = np.full((len(zooms), 4), -1), 0, 0
+    used, count, i = np.full((len(zooms), 4), -1), np.uint64(0), np.uint64(0)
+    one, side = np.uint64(1), np.uint64(TILE)  # unsigned numbers index and divide without tests of their sign
     while i < len(windows):
-        k = min(max(int((windows[i, 2] - least_log_size) * (1 / log_step) + 0.5), 0), len(zooms) - 1)
-        zoom, across = zooms[k], lasts[k, 0] // TILE + 1
-        x = min(max(int(windows[i, 0] * zoom - (width - 1) / 2), 0), lasts[k, 0])
-        y = min(max(int(windows[i, 1] * zoom - (height - 1) / 2), 0), lasts[k, 1])
-        length, room = 1, min(TILE - x % TILE, lasts[k, 0] + 1 - x, len(windows) - i)
-        while length < room:
-            j = np.uint64(i + length)
-            is_next = abs(windows[j, 0] * zoom - (width / 2 + x + length)) < 0.5
-            if not (is_next and windows[j, 1] == windows[i, 1] and windows[j, 2] == windows[i, 2]):
+        k = np.uint64(min(max(int((windows[i, 2] - least_log_size) * (1 / log_step) + 0.5), 0), len(zooms) - 1))
+        zoom, across = zooms[k], np.uint64(lasts[k, 0]) // side + one
+        x = np.uint64(min(max(int(windows[i, 0] * zoom - (width - 1) / 2), 0), lasts[k, 0]))
+        y = np.uint64(min(max(int(windows[i, 1] * zoom - (height - 1) / 2), 0), lasts[k, 1]))
+        j, stop = i + one, min(i + side - x % side, i + np.uint64(lasts[k, 0]) + one - x, np.uint64(len(windows)))
+        while j < stop and abs((windows[j, 0] - windows[i, 0]) * zoom - np.int64(j - i)) < 0.01:
+            if windows[j, 1] != windows[i, 1] or windows[j, 2] != windows[i, 2]:
                 break
-            length += 1
-        tile = first_tiles[k] + y // TILE * across + x // TILE
-        for field, value in enumerate((i, length, y % TILE, x % TILE, np.int64(heads[tile]))):
-            runs[count, field] = value
+            j += one
+        tile = np.uint64(first_tiles[k]) + y // side * across + x // side
+        runs[count, _FIRST], runs[count, _COUNT], runs[count, _NEXT] = i, j - i, heads[tile]
+        runs[count, _ROW], runs[count, _COLUMN] = y % side, x % side
         if used[k, 0] < 0:
-            used[k] = k, first_tiles[k], first_tiles[k + 1], across
-        heads[tile], count, i = count, count + 1, i + length
+            used[k] = np.int64(k), first_tiles[k], first_tiles[k + one], np.int64(across)
+        heads[tile], count, i = count, count + one, j
     return heads, runs, used[used[:, 0] >= 0]
 
 
 @kernel
-def _run_level(level: Bytes, heads: Words, across: int, runs: Words, program: Program, scores: Floats) -> None:
-    """Fill in the `scores` of the runs listed under `heads`, whose tiles lie in rows of `across`."""
+def _run_level(
+    level: Bytes,
+    heads: Words,
+    first: int,
+    stop: int,
+    across: int,
+    runs: Words,
+    program: Program,
+    memo: Memo,
+    scores: Floats,
+) -> None:
+    """Fill in the `scores` of the runs listed under `heads[first:stop]`, whose tiles lie in rows of `across`."""
     layout = program.layout
     integrals = np.empty(layout.planes * layout.plane, np.int32)
-    wanted, packs = np.empty(TILE, np.uint64), np.empty((TILE * TILE // PACK, 3), np.int64)
-    reach, results = np.empty(layout.tree_size * PACK, np.float32), np.empty(TILE * _RESULT_STRIDE, np.float32)
-    for tile, head in enumerate(heads):
+    wanted, packs = np.empty(TILE, np.uint64), np.empty((TILE * TILE // PACK, 4), np.int64)
+    reach, results = np.empty(layout.tree_size * PACK, np.float32), np.empty(TILE * TILE, np.float32)
+    for tile, head in enumerate(heads[first:stop]):
         if head >= 0:
             left, top, right, bottom = _mark(head, runs, wanted)
+            # Whole packs, since the memo keeps what their other windows scored.
+            left, right = left // PACK * PACK, right // PACK * PACK + PACK - 1
             x, y = tile % across * TILE + left, tile // across * TILE + top
-            integrate(level, x, y, right - left + layout.width, bottom - top + layout.height, layout, integrals)
-            run_packs(_pack(wanted, left, top, layout.stride, packs), integrals, program, reach, results)
+            integrate(
+                level,
+                x,
+                y,
+                min(right - left + layout.width, level.shape[1] - x),
+                bottom - top + layout.height,
+                layout,
+                integrals,
+            )
+            run_packs(
+                _pack(wanted, first + tile, left, top, layout.stride, packs), integrals, program, memo, reach, results
+            )
             _collect(head, runs, results, scores)
 
 
@@ -143,17 +163,18 @@ def _mark(run: int, runs: Words, wanted: Bits) -> tuple[int, int, int, int]:
 
 
 @kernel
-def _pack(wanted: Bits, left: int, top: int, stride: int, packs: Ints) -> Ints:
-    """The fewest packs that cover `wanted`, written over `packs`, for integrals that start at (`left`, `top`)."""
+def _pack(wanted: Bits, tile: int, left: int, top: int, stride: int, packs: Ints) -> Ints:
+    """The packs that hold `wanted`, written over `packs`, for integrals that start at (`left`, `top`)."""
     count = 0
     for row in range(TILE):
         rest = wanted[row]
         while rest:
-            column = np.int64(trailing_zeros(rest))
+            column = np.int64(trailing_zeros(rest)) // PACK * PACK
             taken = (rest >> np.uint64(column)) & np.uint64(2**PACK - 1)
             rest ^= taken << np.uint64(column)
-            packs[count, 0], packs[count, 1] = (row - top) * stride + column - left, row * _RESULT_STRIDE + column
-            packs[count, 2] = taken
+            packs[count, 0] = ((tile * TILE + row) * TILE + column) // PACK
+            packs[count, 1], packs[count, 2] = (row - top) * stride + column - left, row * TILE + column
+            packs[count, 3] = taken
             count += 1
     return packs[:count]
 
@@ -161,7 +182,7 @@ def _pack(wanted: Bits, left: int, top: int, stride: int, packs: Ints) -> Ints:
 @kernel
 def _collect(run: int, runs: Words, results: Floats, scores: Floats) -> None:
     while run >= 0:
-        first, start = np.uint64(runs[run, _FIRST]), np.uint64(runs[run, _ROW] * _RESULT_STRIDE + runs[run, _COLUMN])
+        first, start = np.uint64(runs[run, _FIRST]), np.uint64(runs[run, _ROW] * TILE + runs[run, _COLUMN])
         for i in range(np.uint64(runs[run, _COUNT])):
             scores[first + i] = results[start + i]
         run = runs[run, _NEXT]

@@ -162,6 +162,14 @@ def every_other(_: Any, vector: _Type, first: _Type) -> _Recipe:
 
 
 @_primitive
+def every(_: Any, vector: _Type, step: _Type) -> _Recipe:
+    """The first lane, and each that is `step` (a constant) after another."""
+    order = range(0, vector.count, step.literal_value)
+    result = _Vector(vector.dtype, len(order))
+    return result(vector, step), lambda _, builder, __, values: _shuffle(builder, values[0], values[0], order)
+
+
+@_primitive
 def interleave(_: Any, a: _Type, b: _Type) -> _Recipe:
     order = [lane + side * a.count for lane in range(a.count) for side in range(2)]
     return _Vector(a.dtype, len(order))(a, b), lambda _, builder, __, values: _shuffle(builder, *values[:2], order)
@@ -170,6 +178,11 @@ def interleave(_: Any, a: _Type, b: _Type) -> _Recipe:
 @_primitive
 def sqrt(_: Any, vector: _Type) -> _Recipe:
     return vector(vector), _call(f"llvm.sqrt.v{vector.count}f32")
+
+
+@_primitive
+def rint(_: Any, vector: _Type) -> _Recipe:
+    return vector(vector), _call(f"llvm.rint.v{vector.count}f32")
 
 
 @_primitive
@@ -187,6 +200,19 @@ def total(_: Any, vector: _Type) -> _Recipe:
 def greatest(_: Any, vector: _Type) -> _Recipe:
     """The greatest of 32-bit integers."""
     return types.int32(vector), _call(f"llvm.vector.reduce.smax.v{vector.count}i32")
+
+
+@_primitive
+def running_total(_: Any, vector: _Type, before: _Type) -> _Recipe:
+    """Of integers: each lane plus those before it, plus the last lane of `before`."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        sums, count = values[0], vector.count
+        for step in (1 << power for power in range((count - 1).bit_length())):
+            sums = builder.add(sums, _shuffle(builder, sums.type(None), sums, range(count - step, 2 * count - step)))
+        return builder.add(sums, _shuffle(builder, values[1], values[1], [count - 1] * count))
+
+    return vector(vector, vector), emit
 
 
 def _pointer(context: Any, builder: Any, array: _Type, value: Any, at: Any, target: _Type) -> Any:

@@ -18,7 +18,8 @@ from detector.search.lattice import Lattice
 OFFSETS = (np.linspace(-0.5, 0.5, 41), np.linspace(-0.5, 0.5, 41), np.linspace(-0.6, 0.6, 25))
 _GRID = np.stack(np.meshgrid(*OFFSETS, indexing="ij"), axis=-1)
 
-_HALF_WIDTH = math.sqrt(2 * math.log(2))  # of a Gaussian at half its height, in standard deviations
+# The paper leaves this ratio open. It is about what tuning the searches of `face`, `fpdw` and `hog` for AP gave.
+SPREAD_PER_RADIUS = 0.6
 _LEAST_REACHED = 0.25  # a mean over a smaller share of the objects is left out: it would be mostly noise
 
 
@@ -45,12 +46,12 @@ class Support(NamedTuple):
 
     @property
     def spread(self) -> Spread:
-        """Σ: the Gaussian that is as wide as the region at half its height, along each axis through the peak.
+        """Σ, in proportion to the region's radius at half its height, along each axis through the peak.
 
         A second moment would mostly measure the neighbours, since people stand in groups.
         """
         radii = (_radius(self.line(self.accepted, axis), self.peak[axis], OFFSETS[axis]) for axis in range(3))
-        x, y, log_size = (radius / _HALF_WIDTH for radius in radii)
+        x, y, log_size = (SPREAD_PER_RADIUS * radius for radius in radii)
         size = math.exp(self.offset[2])  # a spread is in the window's size, not the object's
         return x / size, y / size, log_size
 

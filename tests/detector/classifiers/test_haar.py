@@ -98,8 +98,12 @@ def test_a_window_scores_the_same_in_any_company(width, height, min_size, count)
     model, rng = load_model("face"), np.random.default_rng(count)
     lattice = lattice_for(width, height, min_size, model.profile)
     windows = np.concatenate([lattice.windows(k, 0, 1000) for k in range(len(lattice.levels))])
-    scan, chosen = model.prepare(frame_of(texture(height, width)), min_size), rng.integers(len(windows), size=count)
-    assert np.array_equal(scan.respond(windows[chosen]).score, scan.respond(windows).score[chosen])
+    frame = frame_of(portrait(20, (height, width))[..., 0] // 2 + texture(height, width) // 8)
+    together, scan = model.prepare(frame, min_size).respond(windows).score, model.prepare(frame, min_size)
+    deepest = np.argsort(-together)[: 2 * count]
+    # Later batches take up the packs of earlier ones.
+    for chosen in rng.integers(len(windows), size=count), *np.array_split(deepest[::-1], 4), deepest:
+        assert np.array_equal(scan.respond(windows[chosen]).score, together[chosen])
 
 
 def found_in(rgb, model=None, **options):

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detector.evaluation.support import OFFSETS, Support, SupportError, measure_support
+from detector.evaluation.support import OFFSETS, SPREAD_PER_RADIUS, Support, SupportError, measure_support
 from detector.evaluation.support_plot import support_figure
 from detector.search.lattice import lattice_for
 from tests.support.blobs import BASIN, PROFILE, Blobs
 
 FINE = PROFILE.model_copy(update={"object_px": 48, "stride": 0.02, "scale_step": 1.03})
 # A blob is accepted where its Gaussian is over 0.7: the region is an ellipsoid.
-SPREAD = BASIN * math.sqrt(math.log(0.7) / math.log(0.5))
+SPREAD = SPREAD_PER_RADIUS * BASIN * math.sqrt(-2 * math.log(0.7))
 
 
 def boxes_of(objects):
@@ -70,8 +70,9 @@ def gaussian(spread):
 
 @settings(max_examples=20)
 @given(st.tuples(*[st.floats(0.05, 0.35)] * 3))
-def test_a_gaussian_region_gives_its_own_spread(spread):
-    assert gaussian(spread).spread == pytest.approx(spread, rel=0.06)
+def test_a_gaussian_region_gives_a_spread_in_proportion(spread):
+    radii = np.multiply(spread, math.sqrt(-2 * math.log(0.5)))
+    assert gaussian(spread).spread == pytest.approx(SPREAD_PER_RADIUS * radii, rel=0.06)
 
 
 @pytest.mark.parametrize("spread", [1e-3, 1e3])
