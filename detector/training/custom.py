@@ -20,6 +20,7 @@ from detector.training.workspace import workspace
 log = logging.getLogger(__name__)
 
 _STEPS_PER_OBJECT, _STEPS = 4, (1500, 12_000)
+_POOR_AP = 0.4
 _CASCADE_POSITIVES, _COPIES = 30_000, (1, 60)
 
 
@@ -46,6 +47,8 @@ def train_model(dataset: Dataset, label: str, steps: int, out: Path, search: Sea
         with whole_file(card_file(out)) as card, whole_file(out) as file:
             card.write(card_text(out.name, subject, dataset, steps, scores).encode(errors="replace"))
             file.write((work / "model.npz").read_bytes())
+    if scores.ap < _POOR_AP:
+        log.warning("an AP of %.2f is poor: label more photos, and every object in each, or raise --steps", scores.ap)
     return scores
 
 

@@ -29,11 +29,14 @@ def workspace(parent: Path, subject: Subject, sources: Sequence[Source], steps: 
         for other in sorted(set(parent.glob("*/")) - {work}):
             log.warning("%s is unfinished work on other photos, labels or options: it may be deleted", other)
         work.mkdir(exist_ok=True)
-        yield work
-        shutil.rmtree(work)
-        (parent / "lock").unlink()
-    with suppress(OSError):
-        parent.rmdir()
+        try:
+            yield work
+            shutil.rmtree(work)
+        finally:
+            (parent / "lock").unlink(missing_ok=True)
+            for folder in work, parent:
+                with suppress(OSError):  # unless it holds something
+                    folder.rmdir()
 
 
 def _fingerprint(subject: Subject, sources: Sequence[Source], steps: int) -> str:
