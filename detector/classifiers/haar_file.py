@@ -111,8 +111,9 @@ def _tree(element: Element, features: list[_Feature]) -> _Tree:
 
 
 def _old_node(element: Element) -> _Node:
-    children, leaves = zip(_old_child(element, "left"), _old_child(element, "right"), strict=True)
-    return _Node(_feature(_child(element, "feature")), _number(element, "threshold"), children, leaves)
+    (left, left_leaf), (right, right_leaf) = _old_child(element, "left"), _old_child(element, "right")
+    feature, threshold = _feature(_child(element, "feature")), _number(element, "threshold")
+    return _Node(feature, threshold, (left, right), (left_leaf, right_leaf))
 
 
 def _old_child(element: Element, side: str) -> tuple[int, float]:

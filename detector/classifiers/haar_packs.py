@@ -1,7 +1,7 @@
 """A Haar cascade on integral images, for packs of windows: `PACK` neighbours in a row, for the price of one."""
 
 import functools
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,6 @@ PACK = 8  # 16 is slower even with AVX-512: a pack goes on for as long as any of
 TILE = 64  # the most windows along each side of the region that the integrals cover
 
 _LEAST_DEVIATION = 10  # of a window's pixels. OpenCV rejects anything flatter, whose noise would pass for features
-_WORTH_KEEPING = 3  # stages
 
 _NODE = np.dtype(
     [
@@ -64,23 +63,10 @@ class Program(NamedTuple):
     layout: Layout
 
 
-class Memo(NamedTuple):
-    """How far some of a frame's packs got, by their numbers modulo its size. Particles come back to the costly ones."""
-
-    numbers: Ints
-    stages: Ints
-    lanes: Floats  # the results so far, `PACK` to an entry
-
-    @classmethod
-    def for_lattice(cls, windows: int) -> Self:
-        size = windows // 64 | 1  # odd, so that tiles do not all start at the same few entries
-        return cls(np.full(size, -1), np.empty(size, np.int64), np.empty(size * PACK, np.float32))
-
-
 @functools.lru_cache(maxsize=32)
 def program_for(cascade: Cascade) -> Program:
     width, height = cascade.window.tolist()
-    stride = TILE + width + LANES  # rows are written in whole vectors
+    stride = TILE + width + LANES  # rows are written in whole vectors, and a pack's idle lanes read past them
     plane = stride * (TILE + height)
     nodes = np.zeros(len(cascade.places), _NODE)
     nodes["corners"] = cascade.corners() @ (1, stride) + 2 * plane * cascade.tilted[:, None, None]
@@ -141,32 +127,27 @@ def _integrate_tilted(pixels: Bytes, integral: Words) -> None:
 
 
 @kernel
-def run_packs(packs: Ints, integrals: Words, program: Program, memo: Memo, reach: Floats, results: Floats) -> None:
-    """Each row of `packs` is its number, its starts in `integrals` and `results`, and a bit for each window wanted.
+def run_packs(packs: Ints, integrals: Words, program: Program, reach: Floats, results: Floats) -> None:
+    """Each row of `packs` is its start in `integrals`, its start in `results`, and a bit for each window wanted.
 
     A window's result is its margin in the last stage if it passes them all, or else minus the stages left.
     `reach` is room for a pack for each node of a tree.
     """
-    (nodes, ends, floors, layout), (numbers, stages, lanes) = program, memo
+    nodes, ends, floors, layout = program
     zeros, tree = splat(np.float32(0), PACK), address(reach, 0)
     for p in range(len(packs)):
-        number, window, wanted = packs[p, 0], address(integrals, packs[p, 1]), packs[p, 3]
-        slot, is_partial = np.uint32(number) % np.uint32(len(numbers)), wanted != 2**PACK - 1
-        contrast, stage, result = _contrast(window, layout), 0, zeros - len(ends)
-        alive = contrast > 0
-        if is_partial and numbers[slot] == number:
-            stage, result = stages[slot], load(lanes, slot * PACK, PACK)
-            alive = result >= stage - len(ends)
-        while stage < len(ends) and bits(alive) & wanted:
+        window, wanted = address(integrals, packs[p, 0]), packs[p, 2]
+        contrast = _contrast(window, layout)
+        alive, result, margin, first = where(contrast > 0, 1, zeros), zeros - len(ends), zeros, 0
+        for stage in range(len(ends)):
+            if not bits(alive > 0) & wanted:
+                break
             margin = zeros - floors[stage]
-            for n in range(np.uint64(ends[stage - 1] if stage else 0), np.uint64(ends[stage])):
+            for n in range(np.uint64(first), np.uint64(ends[stage])):
                 margin += _vote(nodes[n], window, contrast, tree)
-            alive, stage = where(alive, margin, -1) >= 0, stage + 1
-            result = where(alive, margin if stage == len(ends) else result + 1, result)
-        store(results, packs[p, 2], result)
-        if is_partial and stage >= _WORTH_KEEPING:
-            numbers[slot], stages[slot] = number, stage
-            store(lanes, slot * PACK, result)
+            alive = where(margin < 0, 0, alive)
+            result, first = result + alive, ends[stage]
+        store(results, packs[p, 1], where(result < 0, result, margin))
 
 
 @kernel

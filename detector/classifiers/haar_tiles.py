@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
 from detector.classifiers.haar_cascade import Cascade
-from detector.classifiers.haar_packs import PACK, TILE, Memo, Program, Words, integrate, program_for, run_packs
+from detector.classifiers.haar_packs import PACK, TILE, Program, Words, integrate, program_for, run_packs
 from detector.frame import Frame
 from detector.seam import Responses
 from detector.search.lattice import LOG_SIZE, Lattice
+
+_RESULT_STRIDE = TILE + PACK
 
 # Columns of the runs: windows that follow each other both in a batch and in one row of a tile.
 _FIRST, _COUNT, _ROW, _COLUMN, _NEXT = range(5)
@@ -38,7 +40,6 @@ class Pyramid:
         # The last column and row at which a window starts, on each level.
         self._lasts = (np.outer(self._zooms, (frame.width, frame.height)) + 1e-3).astype(int) - cascade.window
         self._first_tiles = np.append(0, np.cumsum((self._lasts // TILE + 1).prod(axis=1)))
-        self._memo = Memo.for_lattice(lattice.count)
         self._levels: dict[int, Bytes] = {}
 
     def respond(self, windows: Floats) -> Responses:
@@ -48,7 +49,7 @@ class Pyramid:
             sizes = self._lattice.levels[0, LOG_SIZE], self._lattice.log_step, layout.width, layout.height
             heads, runs, used = _file_by_tile(windows, self._zooms, self._lasts, self._first_tiles, *sizes)
             for k, first, stop, across in used.tolist():
-                _run_level(self._level(k), heads, first, stop, across, runs, program, self._memo, scores)
+                _run_level(self._level(k), heads[first:stop], across, runs, program, scores)
         return Responses(_share_passed(scores, len(program.ends)), scores)
 
     def _level(self, k: int) -> Bytes:
@@ -109,40 +110,18 @@ def _file_by_tile(
 
 
 @kernel
-def _run_level(
-    level: Bytes,
-    heads: Words,
-    first: int,
-    stop: int,
-    across: int,
-    runs: Words,
-    program: Program,
-    memo: Memo,
-    scores: Floats,
-) -> None:
-    """Fill in the `scores` of the runs listed under `heads[first:stop]`, whose tiles lie in rows of `across`."""
+def _run_level(level: Bytes, heads: Words, across: int, runs: Words, program: Program, scores: Floats) -> None:
+    """Fill in the `scores` of the runs listed under `heads`, whose tiles lie in rows of `across`."""
     layout = program.layout
     integrals = np.empty(layout.planes * layout.plane, np.int32)
-    wanted, packs = np.empty(TILE, np.uint64), np.empty((TILE * TILE // PACK, 4), np.int64)
-    reach, results = np.empty(layout.tree_size * PACK, np.float32), np.empty(TILE * TILE, np.float32)
-    for tile, head in enumerate(heads[first:stop]):
+    wanted, packs = np.empty(TILE, np.uint64), np.empty((TILE * TILE // PACK, 3), np.int64)
+    reach, results = np.empty(layout.tree_size * PACK, np.float32), np.empty(TILE * _RESULT_STRIDE, np.float32)
+    for tile, head in enumerate(heads):
         if head >= 0:
             left, top, right, bottom = _mark(head, runs, wanted)
-            # Whole packs, since the memo keeps what their other windows scored.
-            left, right = left // PACK * PACK, right // PACK * PACK + PACK - 1
             x, y = tile % across * TILE + left, tile // across * TILE + top
-            integrate(
-                level,
-                x,
-                y,
-                min(right - left + layout.width, level.shape[1] - x),
-                bottom - top + layout.height,
-                layout,
-                integrals,
-            )
-            run_packs(
-                _pack(wanted, first + tile, left, top, layout.stride, packs), integrals, program, memo, reach, results
-            )
+            integrate(level, x, y, right - left + layout.width, bottom - top + layout.height, layout, integrals)
+            run_packs(_pack(wanted, left, top, layout.stride, packs), integrals, program, reach, results)
             _collect(head, runs, results, scores)
 
 
@@ -158,23 +137,22 @@ def _mark(run: int, runs: Words, wanted: Bits) -> tuple[int, int, int, int]:
     for row in range(TILE):
         columns |= wanted[row]
         rows |= np.uint64(wanted[row] != 0) << np.uint64(row)
-    left, top = np.int64(trailing_zeros(columns)), np.int64(trailing_zeros(rows))
-    return left, top, TILE - 1 - np.int64(leading_zeros(columns)), TILE - 1 - np.int64(leading_zeros(rows))
+    right, bottom = TILE - 1 - np.int64(leading_zeros(columns)), TILE - 1 - np.int64(leading_zeros(rows))
+    return int(np.int64(trailing_zeros(columns))), int(np.int64(trailing_zeros(rows))), int(right), int(bottom)
 
 
 @kernel
-def _pack(wanted: Bits, tile: int, left: int, top: int, stride: int, packs: Ints) -> Ints:
-    """The packs that hold `wanted`, written over `packs`, for integrals that start at (`left`, `top`)."""
+def _pack(wanted: Bits, left: int, top: int, stride: int, packs: Ints) -> Ints:
+    """The fewest packs that cover `wanted`, written over `packs`, for integrals that start at (`left`, `top`)."""
     count = 0
     for row in range(TILE):
         rest = wanted[row]
         while rest:
-            column = np.int64(trailing_zeros(rest)) // PACK * PACK
+            column = np.int64(trailing_zeros(rest))
             taken = (rest >> np.uint64(column)) & np.uint64(2**PACK - 1)
             rest ^= taken << np.uint64(column)
-            packs[count, 0] = ((tile * TILE + row) * TILE + column) // PACK
-            packs[count, 1], packs[count, 2] = (row - top) * stride + column - left, row * TILE + column
-            packs[count, 3] = taken
+            packs[count, 0], packs[count, 1] = (row - top) * stride + column - left, row * _RESULT_STRIDE + column
+            packs[count, 2] = taken
             count += 1
     return packs[:count]
 
@@ -182,7 +160,7 @@ def _pack(wanted: Bits, tile: int, left: int, top: int, stride: int, packs: Ints
 @kernel
 def _collect(run: int, runs: Words, results: Floats, scores: Floats) -> None:
     while run >= 0:
-        first, start = np.uint64(runs[run, _FIRST]), np.uint64(runs[run, _ROW] * TILE + runs[run, _COLUMN])
+        first, start = np.uint64(runs[run, _FIRST]), np.uint64(runs[run, _ROW] * _RESULT_STRIDE + runs[run, _COLUMN])
         for i in range(np.uint64(runs[run, _COUNT])):
             scores[first + i] = results[start + i]
         run = runs[run, _NEXT]

@@ -101,8 +101,7 @@ def test_a_window_scores_the_same_in_any_company(width, height, min_size, count)
     frame = frame_of(portrait(20, (height, width))[..., 0] // 2 + texture(height, width) // 8)
     together, scan = model.prepare(frame, min_size).respond(windows).score, model.prepare(frame, min_size)
     deepest = np.argsort(-together)[: 2 * count]
-    # Later batches take up the packs of earlier ones.
-    for chosen in rng.integers(len(windows), size=count), *np.array_split(deepest[::-1], 4), deepest:
+    for chosen in rng.integers(len(windows), size=count), deepest:
         assert np.array_equal(scan.respond(windows[chosen]).score, together[chosen])
 
 
