@@ -49,7 +49,7 @@ def profile_for(label: str, width: int, height: int) -> Profile:
         support=(0.052, 0.044, 0.15),
         # What costs is a window that goes deep. So the response sets the later stages' sizes, and not the budget.
         schedule=Schedule(
-            count_rate=-0.2, exponent=3.2, exponent_rate=0.35, variance_rate=-0.3, draws_per_response=165
+            count_rate=-0.2, exponent=3.2, exponent_rate=0.35, variance_rate=-0.3, draws_per_response=190
         ),
         budget_share=0.125,
         least_still_budget=4000,
