@@ -31,9 +31,12 @@ _SIZE_PRIOR, _PRIOR_RANGE = 0.5, 1.4  # votes count by size to this power, up to
 _FACE_GROWTH = 1.15
 
 
-def profile_for(label: str, width: int, height: int) -> Profile:
-    """For a cascade whose window is `width` x `height` pixels."""
-    side = max(width, height)
+def profile_for(label: str, cascade: Cascade) -> Profile:
+    """The settings of `face`, fitted to the cascade's window and length."""
+    width, height = cascade.window.tolist()
+    side, exponent = max(width, height), 3.2
+    # Passing as many stages of a longer cascade gives a lower response, and should earn as many draws.
+    draws = 190 * max(len(cascade.ends) / 25, 1) ** exponent
     return Profile(
         label=label,
         aspect=width / height,
@@ -49,7 +52,7 @@ def profile_for(label: str, width: int, height: int) -> Profile:
         support=(0.052, 0.044, 0.15),
         # What costs is a window that goes deep. So the response sets the later stages' sizes, and not the budget.
         schedule=Schedule(
-            count_rate=-0.2, exponent=3.2, exponent_rate=0.35, variance_rate=-0.3, draws_per_response=190
+            count_rate=-0.2, exponent=exponent, exponent_rate=0.35, variance_rate=-0.3, draws_per_response=draws
         ),
         budget_share=0.125,
         least_still_budget=4000,
@@ -97,7 +100,7 @@ class Haar:
 def read_haar(path: Path) -> Haar:
     """An OpenCV cascade file. Its name gives the label."""
     cascade, label = read_cascade(path), label_of(path)
-    return Haar(cascade, profile_for(label, *cascade.window.tolist()), _FACE_GROWTH if label == "face" else 1.0)
+    return Haar(cascade, profile_for(label, cascade), _FACE_GROWTH if label == "face" else 1.0)
 
 
 def label_of(path: Path) -> str:
