@@ -1,6 +1,5 @@
 """numba, with a cache that loads quickly and survives a box that loses power or fills its disk."""
 
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -31,13 +30,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):
+        except Exception:  # unpickling fails in many ways, also on a type that an upgrade has removed
             with suppress(OSError):
                 self.flush()
             return None
 
     def save_overload(self, *arguments: Any) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
+        with suppress(Exception):
             super().save_overload(*arguments)
 
 

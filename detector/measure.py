@@ -1,5 +1,6 @@
 """The measurement step: search a frame, resolve what was retained, and find the modes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,7 @@ from detector.search.sliding import search_sliding
 _VIDEO_MIN_HEIGHT = 48
 # In a still: this height at this longer side, growing more slowly than the side does.
 _STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 48, 640, 0.25
+_LARGE_STILL = 1920 * 1080  # pixels, past which every model's min height grows, so that no photo has too many windows
 _LEAST_VIDEO_BUDGET = 400
 
 Ranking = Callable[[Retained], tuple[Floats, Floats]]
@@ -43,8 +45,11 @@ def best_first(retained: Retained, least: float | None = None) -> tuple[Floats, 
 
 
 def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
-    if is_video or not profile.grows_min_height:
-        return profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), MIN_HEIGHT)
+    own = profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), MIN_HEIGHT)
+    if is_video:
+        return own
+    if not profile.grows_min_height:
+        return own * max(math.sqrt(frame.width * frame.height / _LARGE_STILL), 1)
     relative = _STILL_MIN_HEIGHT * (max(frame.width, frame.height) / _STILL_SIDE) ** _STILL_GROWTH
     return float(max(profile.object_px or MIN_HEIGHT, relative))
 

@@ -28,7 +28,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     object_px: float | None = Field(
         default=None, ge=8, description="its height in the classifier's window; None: any height"
     )
-    grows_min_height: bool = Field(default=True, description="whether a still's default follows the picture's size")
+    grows_min_height: bool = Field(default=True, description="whether a still's default is at least 48 px at 640")
     stride: float = Field(ge=0.01, le=1, description="between neighbouring windows of the lattice")
     scale_step: float = Field(ge=1.01, le=2, description="between neighbouring levels of the lattice")
     inset: tuple[Fraction, Fraction] = Field(description="how near a window's centre comes to the frame's edges")

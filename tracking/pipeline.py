@@ -101,9 +101,10 @@ class Pipeline:
 def warm_up(classifiers: Sequence[Classifier], options: SearchOptions | None = None) -> None:
     """Compile or load the kernels that `options` need, so that no real frame waits for one. None is either search."""
     noise = np.random.default_rng(0)
+    width = round(128 * max(1, *(classifier.profile.aspect for classifier in classifiers)))
     for each in [options] if options else [SearchOptions("particles"), SearchOptions("sliding")]:
         brief = each.brief and any(isinstance(classifier, Screenable) for classifier in classifiers)
         small = replace(each, min_height=96, budget=None, brief=brief, detect_every=min(each.detect_every, 2))
         pipeline = Pipeline(classifiers, small, Mode.VIDEO)
         for index in range(3):
-            pipeline.update(Frame(noise.integers(0, 256, (160, 128, 3), np.uint8)), index / 10)
+            pipeline.update(Frame(noise.integers(0, 256, (160, width, 3), np.uint8)), index / 10)
