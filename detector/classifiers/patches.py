@@ -50,4 +50,7 @@ def _grow(missing: Mask, y: int, x: int) -> tuple[int, int, int, int]:
 
 @kernel
 def _is_worthwhile(missing: Mask) -> bool:
-    return bool(2 * np.count_nonzero(missing) >= len(missing))
+    count = 0
+    for is_missing in missing:  # np.count_nonzero would allocate
+        count += is_missing
+    return 2 * count >= len(missing)

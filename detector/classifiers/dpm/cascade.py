@@ -26,8 +26,8 @@ from detector.classifiers.dpm.pyramid import (
     describe,
     is_usable,
     level_for,
-    no_tiles,
-    want,
+    no_wishes,
+    wish,
 )
 from detector.classifiers.dpm.regression import regress
 from detector.classifiers.lanes import address
@@ -91,19 +91,19 @@ def _judge_level(
     level, fine = describe(store.height, store.width, number), describe(store.height, store.width, number - OCTAVE)
     if not is_usable(level):
         return
-    sizes, wanted = cascade.filters.places[:: cascade.floors.shape[1] // 2, 2:], no_tiles(level)
+    sizes, wishes = cascade.filters.places[:: cascade.floors.shape[1] // 2, 2:], no_wishes(level)
     centres = _nearest_cells(windows, members, level)
     rows, columns = sizes[:, 0].max(), sizes[:, 1].max()
-    want(wanted, centres, -(rows // 2), -(columns // 2), rows, columns)
-    complete(store, number, level, wanted)
+    wish(wishes, centres, -(rows // 2), -(columns // 2), rows, columns)
+    complete(store, number, level, wishes)
     cells, memo = cells_of(store, number, level), new_memo(level.pitch)
     passed = [_pass_roots(cascade, c, level, cells, memo, members, centres, verdicts.depths) for c in range(len(sizes))]
-    wanted, count, margin = no_tiles(fine), 0, np.int64(REACH)
+    wishes, count, margin = no_wishes(fine), 0, np.int64(REACH)
     for c, survivors in enumerate(passed):
-        want(wanted, survivors.corners, -margin, -margin, 2 * (sizes[c, 0] + margin), 2 * (sizes[c, 1] + margin))
+        wish(wishes, survivors.corners, -margin, -margin, 2 * (sizes[c, 0] + margin), 2 * (sizes[c, 1] + margin))
         count += len(survivors.members)
     if count:
-        complete(store, number - OCTAVE, fine, wanted)
+        complete(store, number - OCTAVE, fine, wishes)
         cells, memo = cells_of(store, number - OCTAVE, fine), new_memo(fine.pitch)
         for c, survivors in enumerate(passed):
             _pass_parts(cascade, c, fine, cells, memo, survivors, store, verdicts)

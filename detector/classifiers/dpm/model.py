@@ -13,17 +13,23 @@ from detector.classifiers.dpm import brief
 from detector.classifiers.dpm.cascade import Cascade, Verdicts, judge
 from detector.classifiers.dpm.features import Words
 from detector.classifiers.dpm.filters import Filters
-from detector.classifiers.dpm.floors import derived_floors, open_floors
+from detector.classifiers.dpm.floors import Sums, open_floors
 from detector.classifiers.dpm.pyramid import CELL_PX, OCTAVE, Pyramid, level_for
 from detector.classifiers.dpm.star import Published, Stars, check_array
 from detector.frame import Frame
 from detector.modelfile import ModelFile
+from detector.options import MIN_HEIGHT
 from detector.seam import Effort, Profile, Resolution, Responses, sigmoid
 from detector.search.schedule import Schedule
 
 KIND = "dpm"
 
 _MAX_LABEL = 64
+# An SVM holds background under -1. A file's own threshold is kept within this range round that: a higher one drops the
+# doubtful windows that lead particles to an object, and a lower one keeps only more background.
+_THRESHOLDS = (-1.1, -1.0)
+# Without labels to calibrate on, 0.5 is this far above -1, in deviations of the model's scores; -1 is this logit below.
+_MIDPOINT_DEVIATIONS, _LEAST_RISE, _MARGIN_LOGIT = 1.5, 0.1, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +49,10 @@ class Dpm:
         if not 1 <= len(model.label) <= _MAX_LABEL:
             raise ValueError(f"its label must have from 1 to {_MAX_LABEL} characters")
         check_array("threshold", np.array(model.threshold), ())
-        threshold = min(max(model.threshold, -1.1), -0.5)
-        return cls(
-            _profile(model.label, model.stars, threshold), model.stars, derived_floors(model.stars, threshold), 3, -0.5
-        )
+        threshold, sums = min(max(model.threshold, _THRESHOLDS[0]), _THRESHOLDS[1]), Sums.of(model.stars)
+        rise = max(_MIDPOINT_DEVIATIONS * sums.deviation, _LEAST_RISE)
+        profile = _profile(model.label, model.stars, threshold)
+        return cls(profile, model.stars, sums.floors(threshold), _MARGIN_LOGIT / rise, rise - 1)
 
     @classmethod
     def from_file(cls, model: ModelFile) -> Self:
@@ -103,7 +109,8 @@ class DpmScan:
         if len(accepted := np.flatnonzero(verdicts.scores > threshold)):
             self._boxes.update(zip(_keys(windows[accepted]), verdicts.boxes_xyxy[accepted].tolist(), strict=True))
         return Responses(
-            _responses(verdicts.depths, verdicts.scores, self.model.stars.layers, threshold), verdicts.scores
+            _responses(verdicts.depths, verdicts.scores, self.model.stars.layers, threshold, self.model.midpoint),
+            verdicts.scores,
         )
 
     def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
@@ -119,10 +126,10 @@ def _keys(windows: Floats) -> list[bytes]:
 
 
 @kernel
-def _responses(depths: Words, scores: Floats, layers: int, threshold: float) -> Floats:
+def _responses(depths: Words, scores: Floats, layers: int, threshold: float, midpoint: float) -> Floats:
     responses = np.empty_like(scores)
     for i in range(len(scores)):
-        excess = scores[i] - threshold
+        excess = (scores[i] - threshold) / max(midpoint - threshold, _LEAST_RISE)
         responses[i] = 0.5 * depths[i] / layers + (0.5 * np.tanh(excess) if excess > 0 else 0.0)
     return responses
 
@@ -136,10 +143,12 @@ def _window_cells(stars: Stars) -> tuple[int, int]:
 def _profile(label: str, stars: Stars, threshold: float) -> Profile:
     rows, columns = _window_cells(stars)
     cell = 1 / max(rows, columns)
+    # A model that was trained with an extra octave has a bias of its own for roots on cells of half the size.
+    first_cell_px = CELL_PX // 2 if stars.small_px == CELL_PX else CELL_PX
     return Profile(
         label=label,
         aspect=columns / rows,
-        object_px=rows * CELL_PX,
+        object_px=max(rows * first_cell_px, MIN_HEIGHT),
         grows_min_height=False,
         stride=cell,
         scale_step=2 ** (1 / OCTAVE),

@@ -4,6 +4,9 @@ Every model climbs the same ladder of cell sizes, ten levels an octave, so that 
 """
 
 import math
+import weakref
+from collections import deque
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import cv2
@@ -39,6 +42,9 @@ _TILE = 2  # cells are computed in squares of this side
 _CAPACITY = 2_000_000
 _OVERREAD_ROWS = 6  # filters run on whole tiles of positions, which may end past a level
 
+# The memory of the last store to be let go: faulting fresh pages in costs a fifth of a particle search.
+_spare_blocks: deque[Bytes] = deque(maxlen=1)
+
 
 class Level(NamedTuple):
     source: Source
@@ -60,6 +66,13 @@ class Store(NamedTuple):
     starts: Ints  # each level's first cell, or -1; then the number of cells in use
 
 
+class Wishes(NamedTuple):
+    """The tiles of a level that are about to be read."""
+
+    tiles: Mask
+    rows: Mask  # which rows of tiles have any, so that a few windows on a large level cost little; then False
+
+
 class Pyramid:
     def __init__(self, rgb: Bytes, lowest: int) -> None:
         self.store = _empty_store(_octaves(rgb), *rgb.shape[:2], lowest)
@@ -78,20 +91,27 @@ class Pyramid:
 
 
 def _empty_store(pixels: Bytes, height: int, width: int, lowest: int) -> Store:
-    largest, pitch, every = _demand(height, width, lowest)
-    if largest > MAX_CELLS:
+    level = describe(height, width, lowest)
+    if (largest := level.height * level.pitch) > MAX_CELLS:
         raise TooManyWindowsError(
             f"a DPM's parts need {largest:,} cells on one level of a {width}x{height} picture, "
             f"over the limit of {MAX_CELLS:,}: raise the min height"
         )
-    capacity = max(min(every, _CAPACITY), largest)
-    room = capacity + _OVERREAD_ROWS * pitch
-    # One block, which the allocator hands back for the next frame without faulting its pages in again.
-    block = aligned_bytes(room * (FEATURES + 4 * PLANES))
-    full, projected = block[: room * FEATURES], block[room * FEATURES :].view(np.int32)
+    capacity = max(_CAPACITY, largest)
+    room = capacity + _OVERREAD_ROWS * level.pitch
+    block = _take_block(room * (FEATURES + 4 * PLANES))
+    full, projected = block[: room * FEATURES], block[room * FEATURES :][: 4 * PLANES * room].view(np.int32)
+    weakref.finalize(full, _spare_blocks.append, block)
     starts = np.full(LEVELS + 1, -1)
     starts[-1] = 0
     return Store(pixels, height, width, full, projected, np.empty(capacity // _TILE**2, np.bool_), lowest, starts)
+
+
+def _take_block(size: int) -> Bytes:
+    with suppress(IndexError):
+        if len(block := _spare_blocks.pop()) >= size:
+            return block
+    return aligned_bytes(size)
 
 
 @kernel
@@ -137,27 +157,15 @@ def is_usable(level: Level) -> bool:
 
 
 @kernel
-def _demand(height: int, width: int, lowest: int) -> tuple[int, int, int]:
-    """The cells and the pitch of level `lowest`, and the cells of all from there up."""
-    every = 0
-    for number in range(lowest, LEVELS):
-        level = describe(height, width, number)
-        if not is_usable(level):
-            break
-        every += level.height * level.pitch
-    level = describe(height, width, lowest)
-    return level.height * level.pitch, level.pitch, every
+def no_wishes(level: Level) -> Wishes:
+    rows = level.height // _TILE
+    return Wishes(np.zeros((rows, level.pitch // _TILE), np.bool_), np.zeros(rows + 1, np.bool_))
 
 
 @kernel
-def no_tiles(level: Level) -> Mask:
-    return np.zeros((level.height // _TILE, level.pitch // _TILE), np.bool_)
-
-
-@kernel
-def want(tiles: Mask, points: Words, down: int, across: int, rows: int, columns: int) -> None:
-    """Mark the `tiles` under a rectangle that starts `down` and `across` from each of `points` (n, 2), in cells."""
-    i = 0
+def wish(wishes: Wishes, points: Words, down: int, across: int, rows: int, columns: int) -> None:
+    """Add the tiles under a rectangle that starts `down` and `across` from each of `points` (n, 2), in cells."""
+    tiles, i = wishes.tiles, 0
     while i < len(points):
         row, first, last = points[i, 0], points[i, 1], points[i, 1]
         # Neighbours in a row are marked at once.
@@ -166,21 +174,27 @@ def want(tiles: Mask, points: Words, down: int, across: int, rows: int, columns:
             i += 1
         top, left, right = row + down, first + across, last + across
         for y in range(max(top, 0) // _TILE, min((top + rows - 1) // _TILE + 1, len(tiles))):
+            wishes.rows[y] = True
             for x in range(max(left, 0) // _TILE, min((right + columns - 1) // _TILE + 1, tiles.shape[1])):
                 tiles[np.uint64(y), np.uint64(x)] = True
 
 
 @kernel
-def complete(store: Store, number: int, level: Level, wanted: Mask) -> None:
-    """Compute the `wanted` tiles of a level, and clear `wanted`. This may push other levels out of the store."""
+def complete(store: Store, number: int, level: Level, wishes: Wishes) -> None:
+    """Compute what a level lacks of `wishes`, and clear them. This may push other levels out of the store."""
     start = _reserve(store, number, level.height * level.pitch)
-    cells, pixels = cells_of(store, number, level), address(store.pixels, 0)
-    ready, missing = store.ready[start // _TILE**2 :][: wanted.size], wanted.reshape(-1)
-    for i in range(len(missing)):
-        missing[i] &= ~ready[i]
-    for y1, x1, y2, x2 in rectangles_over(wanted):
-        _fill(pixels, level, y1 * _TILE, x1 * _TILE, y2 * _TILE, x2 * _TILE, cells)
-        ready.reshape(wanted.shape)[y1:y2, x1:x2] = True
+    ready = store.ready[start // _TILE**2 :][: wishes.tiles.size].reshape(wishes.tiles.shape)
+    cells, pixels, top = cells_of(store, number, level), address(store.pixels, 0), 0
+    for y, is_wished in enumerate(wishes.rows):
+        if is_wished:
+            for x in range(ready.shape[1]):
+                wishes.tiles[np.uint64(y), np.uint64(x)] &= ~ready[np.uint64(y), np.uint64(x)]
+            continue
+        if top < y:
+            for y1, x1, y2, x2 in rectangles_over(wishes.tiles[top:y]):
+                _fill(pixels, level, (top + y1) * _TILE, x1 * _TILE, (top + y2) * _TILE, x2 * _TILE, cells)
+                ready[top + y1 : top + y2, x1:x2] = True
+        top = y + 1
 
 
 @kernel

@@ -1,0 +1,84 @@
+"""`mspw thresholds`. It imports `detector.training` only when it runs, so that the other commands never do."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.inputs import printable
+from app.cli.train import _decode as decode_photo
+from app.cli.train import _told as told
+from app.errors import InputError
+from detector.catalog import load_model_file
+from detector.modelfile import write_model
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_RECALL = 0.97
+
+
+def thresholds(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL_FILE", help="A deformable part model.")],
+    set_dirs: Annotated[
+        list[Path], typer.Argument(metavar="SET_DIR...", help="Folders of photos with COCO, YOLO or VOC labels.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model with its thresholds, NAME.npz.")],
+    classes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--class", metavar="NAME", help="The sets' name for the objects; repeat to merge.  [default: label]"
+        ),
+    ] = None,
+    recall: Annotated[
+        float, typer.Option(metavar="R", help="The share of the examples that must pass (0.5 to 1). Lower is faster.")
+    ] = DEFAULT_RECALL,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the --out file.")] = False,
+) -> None:
+    """Learn a deformable part model's cascade thresholds from labelled photos, and print a summary as JSON."""
+    from detector.classifiers.dpm import Dpm
+    from detector.evaluation.labelled import LabelsError
+    from detector.training.dpm import FEWEST_EXAMPLES, collect, learn
+    from detector.training.exports.dataset import read_dataset
+
+    if not 0.5 <= recall <= 1:
+        raise InputError(f"--recall must be from 0.5 to 1, not {recall}")
+    _check_out(out, overwrite)
+    if not isinstance(model := load_model_file(model_file), Dpm):
+        raise InputError(f"{printable(model_file)} is not a deformable part model")
+    logging.getLogger("detector.training").setLevel(logging.INFO)
+    try:
+        dataset = read_dataset(set_dirs, classes or [model.profile.label], decode_photo)
+    except LabelsError as error:
+        raise InputError(told(error.faults)) from None
+    examples = collect(model, [photo for part in dataset.parts for photo in part.training])
+    learnt, is_learnt = learn(model, examples, recall)
+    if not is_learnt.any():
+        raise InputError(
+            f"the model finds {examples.is_best.sum()} of the sets' objects, which is too few: "
+            f"a component needs {FEWEST_EXAMPLES} windows, and an object gives up to five"
+        )
+    if not is_learnt.all():
+        logger.warning("%d components have too few examples, and get derived thresholds", (~is_learnt).sum())
+    write_model(out, learnt.to_file())
+    held_out = collect(model, dataset.validation)
+    summary = {
+        "label": model.profile.label,
+        "model": printable(out),
+        "objects": int(examples.is_best.sum()),
+        "learnt_components": int(is_learnt.sum()),
+        "validation_objects": int(held_out.is_best.sum()),
+        "validation_passed": int((held_out.is_best & held_out.passing(learnt.floors)).sum()),
+    }
+    print(json.dumps(summary), flush=True)
+
+
+def _check_out(out: Path, overwrite: bool) -> None:
+    """Before the learning, which may take minutes."""
+    if out.suffix != ".npz" or out.is_dir():
+        raise InputError(f"--out needs a file name that ends in .npz, not {out.name!r}")
+    if not out.parent.is_dir():
+        raise InputError(f"{printable(out.parent)}: no such folder for --out")
+    if out.exists() and not overwrite:
+        raise InputError(f"{printable(out)} exists: choose another --out, or pass --overwrite")
