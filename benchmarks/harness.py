@@ -7,15 +7,18 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import cv2
 
-from app.cli.inputs import list_media, search_file
+from app.cli.inputs import list_media, read_pictures, search_file
 from app.cli.options import Detector
+from app.media.picture import Picture
+from app.results import Searcher
+from detector.arrays import Bytes
 from detector.options import SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import Mode, warm_up
@@ -37,8 +40,15 @@ class Run:
         return mean(line["cpu_ms"] for line in self.lines)
 
     @property
+    def windows(self) -> float:
+        return mean(line["windows"] for line in self.lines)
+
+    @cached_property
     def scores(self) -> dict[str, float]:
-        return referee()(SHARED / "data" / self.name, self.lines)
+        return self.scores_at(0.5)
+
+    def scores_at(self, iou: float) -> dict[str, float]:
+        return referee()(SHARED / "data" / self.name, self.lines, iou=iou)
 
     @property
     def ap(self) -> float:
@@ -47,12 +57,34 @@ class Run:
 
 def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: Any) -> Run:
     """The path of `mspw detect --min-score 0`, with decoding between frames as in real use."""
+    return in_turn([ready(classifier, mode, **options)], name)[0]
+
+
+def ready(classifier: Classifier, mode: Mode = Mode.VIDEO, **options: Any) -> Detector:
     cv2.setNumThreads(1)
     warm_up([classifier], SearchOptions(**options))
     gc.freeze()  # or one frame would pay for a collection over the benchmark's own imports and results
-    detector = Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
-    files = list_media([media_of(name)])
-    return Run(name, [each.result.model_dump() for file in files for each in search_file(file, detector)])
+    return Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
+
+
+def in_turn(detectors: Sequence[Detector], name: str) -> list[Run]:
+    """As `ours`, but the `detectors` take turns at each frame, so that the machine's load falls on all alike."""
+    runs = [Run(name, []) for _ in detectors]
+    for file in list_media([media_of(name)]):
+        for turn in zip(*(search_file(file, detector) for detector in detectors), strict=True):
+            for run, searched in zip(runs, turn, strict=True):
+                run.lines.append(searched.result.model_dump())
+    return runs
+
+
+def from_memory(classifier: Classifier, name: str, every: int = 1, **options: Any) -> Run:
+    """As `ours`, for many runs over one set of photos: they are decoded once. It takes `every` so many."""
+    detector = ready(classifier, **options)
+    results = (
+        Searcher(source, detector.pipeline(is_video=False), detector.min_score).search(Picture(rgb.copy().view))
+        for source, rgb in _decoded(name)[::every]
+    )
+    return Run(name, [result.model_dump() for result in results])
 
 
 def peer(model: str, name: str) -> Run:
@@ -90,3 +122,8 @@ def cell(*runs: Run) -> str:
 @cache
 def referee() -> Any:
     return runpy.run_path(str(SHARED / "tools" / "score.py"))["score"]
+
+
+@lru_cache(maxsize=1)
+def _decoded(name: str) -> list[tuple[str, Bytes]]:
+    return [(str(file), each.frame.rgb) for file in list_media([media_of(name)]) for each in read_pictures(file)]
