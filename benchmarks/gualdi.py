@@ -8,17 +8,19 @@ import typer
 from matplotlib.figure import Figure
 
 from benchmarks import gualdi_published as published
-from benchmarks.gualdi_stills import CASES, HEADER, at_similar_speed, columns, rows
-from benchmarks.harness import VIDEOS, Run, from_memory, in_turn, print_table, ready, with_profile
+from benchmarks.gualdi_stills import CASES, COLUMNS, HEADER, at_similar_speed, columns, rows
+from benchmarks.harness import VIDEOS, Run, in_turn, print_table, ready, with_profile
 from detector.catalog import load_model
 from detector.seam import Classifier
-from detector.search.schedule import COMPREHENSIVE
+from detector.search.schedule import REDUCED
 from tracking.pipeline import Mode
 
 INRIA = CASES[0]
 SEEDS = (0, 1, 2)
 OVERLAPS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7)
 MIN_HEIGHTS = {"pets-s2l1": 64}  # most of its people are under the model's own
+VIDEO_BUDGETS = (1, 2.5)  # multiples of the default. The second gives about sliding's AP, as in the paper's table
+NOBODY = "clips/no-people-traffic.flv"
 SHORTCUTS = {"converge": "stop on convergence", "early_jump": "early jump", "adaptive": "adaptive generation"}
 
 
@@ -43,7 +45,7 @@ def headline(model: Classifier) -> dict[str, Run]:
 
 def print_targets(runs: dict[str, Run]) -> None:
     sliding, *defaults, matched, _ = runs.values()
-    print_table(HEADER[1:-1], ([name, *columns(run, sliding)] for name, run in runs.items()))
+    print_table(COLUMNS, ([name, *columns(run, sliding)] for name, run in runs.items()))
     ratio, ap = sliding.cpu_ms / mean(run.cpu_ms for run in defaults), mean(run.ap for run in defaults)
     print_table(
         ["Target", "Measured", "Paper"],
@@ -54,27 +56,43 @@ def print_targets(runs: dict[str, Run]) -> None:
     )
 
 
-def shortcut_rows(model: Classifier, sliding: Run) -> Iterator[list[str]]:
-    """Under the comprehensive configuration, whose five stages leave something to cut short."""
-    schedule = COMPREHENSIVE.model_copy(update={"jump_below": model.profile.schedule.jump_below})
-    for name, classifier in {"default": model, "comprehensive": with_profile(model, schedule=schedule)}.items():
-        for switch in (None, *SHORTCUTS):
-            run = from_memory(classifier, INRIA.set_name, **({switch: True} if switch else {}))
-            yield [f"{name}, {SHORTCUTS[switch]}" if switch else name, *columns(run, sliding)]
+def shortcut_rows(model: Classifier) -> Iterator[list[str]]:
+    """Also under the reduced configuration, whose many stages leave more to cut short."""
+    schedule = REDUCED.model_copy(update={"jump_below": model.profile.schedule.jump_below})
+    detectors = {
+        f"{name}, {SHORTCUTS[switch]}" if switch else name: ready(
+            classifier, Mode.VIDEO_UNFILTERED, **({switch: True} if switch else {})
+        )
+        for name, classifier in {"default": model, "reduced": with_profile(model, schedule=schedule)}.items()
+        for switch in (None, *SHORTCUTS)
+    }
+    runs = (in_turn(list(detectors.values()), name) for name in (INRIA.set_name, NOBODY))
+    for name, photos, empty in zip(detectors, *runs, strict=True):
+        yield [name, f"{photos.ap:.3f}", _cost(photos), _cost(empty)]
 
 
 def video_rows(model: Classifier) -> Iterator[list[str]]:
-    figures = []
-    for name in VIDEOS:
-        settings = (Mode.VIDEO_UNFILTERED, "sliding"), (Mode.VIDEO_UNFILTERED, "particles"), (Mode.VIDEO, "particles")
-        height = MIN_HEIGHTS.get(name)
-        runs = in_turn([ready(model, mode, search=search, min_height=height) for mode, search in settings], name)
-        figures.append([(run.ap, runs[0].cpu_ms / run.cpu_ms) for run in runs])
-        costs = [f"; {run.windows:,.0f}, {run.cpu_ms:.1f} ms" for run in runs]
-        yield [f"`{name}`", *map(str.__add__, _video_cells(figures[-1]), costs)]
-    means = [tuple(map(mean, zip(*column, strict=True))) for column in zip(*figures, strict=True)]
-    yield ["Mean", *_video_cells(means)]
-    yield ["Paper's mean", *published.VIDEO_MEANS]
+    budgets = [with_profile(model, budget_share=model.profile.budget_share * each) for each in VIDEO_BUDGETS]
+    settings = [(model, Mode.VIDEO_UNFILTERED, "sliding")]
+    settings += [(each, mode, "particles") for each in budgets for mode in (Mode.VIDEO_UNFILTERED, Mode.VIDEO)]
+    by_video = {
+        name: in_turn([ready(*how, search=search, min_height=MIN_HEIGHTS.get(name)) for *how, search in settings], name)
+        for name in VIDEOS
+    }
+    for index, multiple in enumerate(VIDEO_BUDGETS):
+        figures = []
+        for name, (sliding, *particles) in by_video.items():
+            runs = [sliding, *particles[2 * index : 2 * index + 2]]
+            figures.append([(run.ap, sliding.cpu_ms / run.cpu_ms) for run in runs])
+            cells = (f"{text}; {_cost(run)}" for text, run in zip(_video_cells(figures[-1]), runs, strict=True))
+            yield [f"`{name}`", f"{multiple:g} x default", *cells]
+        means = [tuple(map(mean, zip(*column, strict=True))) for column in zip(*figures, strict=True)]
+        yield ["Mean", f"{multiple:g} x default", *_video_cells(means)]
+    yield ["Paper's mean", "4,000 to 5,400", *published.VIDEO_MEANS]
+
+
+def _cost(run: Run) -> str:
+    return f"{run.windows:,.0f}, {run.cpu_ms:.2f} ms"
 
 
 def _video_cells(figures: list[tuple[float, ...]]) -> list[str]:
@@ -126,12 +144,12 @@ def main(images_folder: Path) -> None:
     curves = {name: [run.scores_at(iou)["ap"] for iou in OVERLAPS] for name, run in runs.items() if "seed" not in name}
     print_table(["Overlap", *curves, "Paper: sliding, particles"], overlap_rows(curves))
     plot_overlaps(curves, images_folder / "overlap.png")
-    print("\n## Shortcuts")
-    print_table(HEADER[1:-1], shortcut_rows(model, runs["sliding"]))
+    print("\n## Shortcuts: `covariance` on `inria-test`, and where there is nobody")
+    print_table(["Particles", "AP", "Windows, CPU", f"The same on `{NOBODY}`"], shortcut_rows(model))
     print("\n## Table 3: stills. The miss rate is at 1 FPPI")
     print_table(HEADER, (row for case in CASES for row in rows(case)))
     print("\n## Table 4: `covariance` on video. AP, speed-up; windows, CPU")
-    print_table(["Set", "Sliding", "Particles", "Particles in the filter"], video_rows(model))
+    print_table(["Set", "Budget", "Sliding", "Particles", "Particles in the filter"], video_rows(model))
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ from detector.catalog import load_model
 from detector.seam import Classifier
 from detector.search.schedule import COMPREHENSIVE, REDUCED
 
-HEADER = ["Model, set", "Search", "Windows", "CPU", "Speed-up", "Miss rate", "AP", "Paper: windows, miss rate, AP"]
+COLUMNS = ["Search", "Windows", "CPU", "Speed-up", "Miss rate", "AP"]
+HEADER = ["Model, set", *COLUMNS, "Paper: windows, miss rate, AP, speed-up"]
 SAME_AP = 0.01
 
 _CONFIGURATIONS = {"comprehensive": COMPREHENSIVE, "reduced": REDUCED}
 _TIMED = 12  # one photo in this many is enough to match two speeds
 _MOST_SHARE = 4.0  # a particle may land on a window already scored, so a budget may usefully exceed the lattice
-_LADDER = (1 / 16, 1 / 8, 1 / 4, 1 / 2)  # of the budget at similar speed
+_HALVINGS = 5  # below the budget at similar speed, within which that at similar accuracy is sought
 
 
 class Case(NamedTuple):
@@ -49,11 +50,14 @@ def at_similar_speed(case: Case, classifier: Classifier, baseline: Classifier) -
     return with_profile(classifier, budget_share=share)
 
 
-def at_similar_accuracy(case: Case, fast_enough: Classifier, sliding: Run) -> Run | None:
-    """The least budget on the ladder whose AP is within `SAME_AP` of sliding's, or better."""
-    shares = (fast_enough.profile.budget_share * step for step in _LADDER)
-    runs = (case.run(with_profile(fast_enough, budget_share=share)) for share in shares)
-    return next((run for run in runs if run.ap >= sliding.ap - SAME_AP), None)
+def at_similar_accuracy(case: Case, matched: Classifier, sliding: Run) -> Run | None:
+    """About the least budget under `matched`'s whose AP is within `SAME_AP` of sliding's, or better: by bisection."""
+    low, high, least = -_HALVINGS, 0.0, None
+    for _ in range(4):
+        middle = (low + high) / 2
+        run = case.run(with_profile(matched, budget_share=matched.profile.budget_share * 2**middle))
+        low, high, least = (low, middle, run) if run.ap >= sliding.ap - SAME_AP else (middle, high, least)
+    return least
 
 
 def rows(case: Case) -> Iterator[list[str]]:
@@ -62,7 +66,7 @@ def rows(case: Case) -> Iterator[list[str]]:
     sliding = case.run(baseline, search="sliding")
 
     def row(search: str, run: Run | None, paper: published.Row | None = None) -> list[str]:
-        figures = columns(run, sliding) if run else ["", "", "", "", "not at half that budget"]
+        figures = columns(run, sliding) if run else ["", "", "", "", "not at a lower cost"]
         return ["", search, *figures, str(paper or "")]
 
     first = row(f"sliding, scale step {baseline.profile.scale_step:g}", sliding, case.paper.sliding)

@@ -117,7 +117,7 @@ def _product(i: int, j: int) -> int:
 
 @kernel
 def _features(pixels: Pointer, at: int, stride: int, out: Pointer) -> None:
-    """The six that depend on the picture, as whole numbers, at the same pixel of 16 cells."""
+    """The six that depend on the picture, as whole numbers, at the same pixel of 16 cells: a row in each nine."""
     centre, left, right = _pixel(pixels, at), _pixel(pixels, at - 1), _pixel(pixels, at + 1)
     up, down = _pixel(pixels, at - stride), _pixel(pixels, at + stride)
     dx, dy = absolute(right - left), absolute(down - up)

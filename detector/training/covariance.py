@@ -56,7 +56,7 @@ PROFILE = Profile(
         exponent_rate=0,
         variance_rate=-0.4,
         draws_per_response=28,
-        jump_below=0.8,
+        jump_below=0.95,
     ),
     budget_share=0.1,
     bandwidth=(0.025, 0.035, 0.05),

@@ -102,7 +102,7 @@ def test_a_blank_picture_holds_nobody(level):
     assert len(in_still(np.full((240, 320, 3), level, np.uint8), "covariance", search="sliding")) == 0
 
 
-def test_the_default_min_height_is_the_window_s_at_any_size():
+def test_the_default_min_height_is_the_window_s_even_at_1080p():
     frame = Frame(np.zeros((1080, 1920, 3), np.uint8))
     counts = [
         Pipeline([load_model("covariance")], SearchOptions(min_height=height), Mode.STILL).update(frame, 0).windows
