@@ -10,6 +10,7 @@ from app.cli.detect import detect
 from app.cli.evaluate import evaluate
 from app.cli.serve import serve
 from app.cli.support import support
+from app.cli.thresholds import thresholds
 from app.cli.train import train
 from app.compiling import compile_progress
 from app.errors import InputError, StorageError
@@ -19,7 +20,7 @@ from detector.modelfile import ModelError
 logger = logging.getLogger(__name__)
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in serve, detect, evaluate, capacity, train, support:
+for command in serve, detect, evaluate, capacity, train, support, thresholds:
     cli.command()(command)
 
 
