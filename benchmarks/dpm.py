@@ -72,7 +72,7 @@ def published(name: str) -> Dpm:
 
 
 def compare(name: str, variants: dict[str, Variant], seeds: Sequence[int] = SEEDS, step: int = 1) -> dict[str, Trial]:
-    """As `mspw detect --no-filter --min-score 0` on every `step`th file. Variants take turns, so that load is shared."""
+    """As `mspw detect --no-filter --min-score 0` on every `step`th file. Variants take turns."""
     cv2.setNumThreads(1)
     trials, turns = {key: Trial(name, []) for key in variants}, []
     for key, (models, options) in variants.items():

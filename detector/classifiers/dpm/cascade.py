@@ -63,12 +63,17 @@ class _Survivors(NamedTuple):
 
     members: Ints  # their numbers in the batch
     corners: Words  # (n, 2): the root's row and column among the parts' cells, with padding
-    sums: Floats  # (n, 2)
+    sums: Floats  # (layers, n or more), filled in as they go
+
+
+class _Passes(NamedTuple):
+    alive: Ints  # the survivors that have passed every layer
+    places: Words  # (n, P, 2): for those, the corner of each part
 
 
 @kernel
-def judge(windows: Floats, cascade: Cascade, store: Store) -> Verdicts:
-    """A window (n, 3) off the pyramid's cells is judged on the nearest."""
+def judge(windows: Floats, cascade: Cascade, store: Store, first_level: int) -> Verdicts:
+    """A window (n, 3) off the pyramid's cells is judged on the nearest, and none below `first_level`."""
     count, layers = len(windows), cascade.floors.shape[1]
     depths, scores = np.zeros(count, np.int32), np.full(count, -np.inf, np.float32)
     verdicts = Verdicts(
@@ -76,7 +81,7 @@ def judge(windows: Floats, cascade: Cascade, store: Store) -> Verdicts:
     )
     numbers = np.empty(count, np.int64)
     for i in range(count):
-        numbers[i] = max(level_for(windows[i, 2] + cascade.log_stride), store.lowest + OCTAVE)
+        numbers[i] = max(level_for(windows[i, 2] + cascade.log_stride), first_level)
     order, bounds = group(numbers, np.int64(LEVELS))
     for number in range(LEVELS):
         if bounds[number] < bounds[number + 1]:
@@ -106,7 +111,8 @@ def _judge_level(
         complete(store, number - OCTAVE, fine, wishes)
         cells, memo = cells_of(store, number - OCTAVE, fine), new_memo(fine.pitch)
         for c, survivors in enumerate(passed):
-            _pass_parts(cascade, c, fine, cells, memo, survivors, store, verdicts)
+            passes = _pass_parts(cascade, c, cells, memo, survivors, verdicts.depths)
+            _record(cascade, c, survivors, passes, fine.cell_px, store, verdicts)
 
 
 @kernel
@@ -127,7 +133,8 @@ def _pass_roots(
     root = filter_at(cascade.filters, c * cascade.floors.shape[1] // 2)
     tests, test_count = address(cascade.tests, c * cascade.tests[0].size), cascade.tests.shape[1]
     members, corners = _fitting(members, centres, root.rows, root.columns, level)
-    rough, sums, count = place_roots(root, cells, memo, corners), np.empty((len(members), 2), np.float32), 0
+    rough, count = place_roots(root, cells, memo, corners), 0
+    sums = np.empty((cascade.floors.shape[1], len(members)), np.float32)
     bias = cascade.biases[c, int(level.cell_px > cascade.small_px - 1e-6)]
     first_floor, second_floor = cascade.floors[c, 0], cascade.floors[c, 1]
     for i in range(len(members)):
@@ -139,9 +146,9 @@ def _pass_roots(
             elif brief.distance(tests, test_count, cells, row, column) <= brief.MAX_DISTANCE:
                 depths[member], members[count] = 2, member
                 corners[count, 0], corners[count, 1] = 2 * row - PAD, 2 * column - PAD
-                sums[count, 0], sums[count, 1] = bias + rough[i], whole
+                sums[0, count], sums[1, count] = bias + rough[i], whole
                 count += 1
-    return _Survivors(members[:count], corners[:count], sums[:count])
+    return _Survivors(members[:count], corners[:count], sums)
 
 
 @kernel
@@ -158,72 +165,59 @@ def _fitting(members: Ints, centres: Words, rows: int, columns: int, level: Leve
 
 
 @kernel
-def _pass_parts(
-    cascade: Cascade,
-    c: int,
-    level: Level,
-    cells: Cells,
-    memo: Memo,
-    survivors: _Survivors,
-    store: Store,
-    verdicts: Verdicts,
-) -> None:
+def _pass_parts(cascade: Cascade, c: int, cells: Cells, memo: Memo, survivors: _Survivors, depths: Words) -> _Passes:
     """One layer at a time for all the windows still `alive`, so that each filter stays in the processor's cache."""
-    count, parts = len(survivors.members), cascade.floors.shape[1] // 2 - 1
-    sums, rough = np.empty((count, 2 * parts + 2), np.float32), np.empty((parts, count), np.float32)
-    candidates, places = np.empty((parts, count, SPAN), np.uint16), np.empty((count, parts, 2), np.int32)
-    alive, corners, least = np.arange(count), survivors.corners.copy(), np.empty(count, np.float32)
-    for i in range(count):
-        sums[i, 0], sums[i, 1] = survivors.sums[i, 0], survivors.sums[i, 1]
+    (members, corners, sums), parts = survivors, cascade.floors.shape[1] // 2 - 1
+    rough, places = np.empty((parts, len(members)), np.float32), np.empty((len(members), parts, 2), np.int32)
+    alive, candidates = np.arange(len(members)), np.empty((parts, len(members), SPAN), np.uint16)
     for layer in range(2, 2 * parts + 2):
         if len(alive) == 0:
-            return
+            break
         part, floor = (layer - 2) % parts, cascade.floors[c, layer]
-        one, chosen = filter_at(cascade.filters, c * (parts + 1) + 1 + part), candidates[part]
+        one = filter_at(cascade.filters, c * (parts + 1) + 1 + part)
         if layer < parts + 2:
+            least = floor - sums[layer - 1][alive]
+            gains = place_roughly(one, cells, memo, corners, least, alive, candidates[part], cascade.is_plain)
             for k, i in enumerate(alive):
-                least[k] = floor - sums[i, layer - 1]
-            scores = place_roughly(one, cells, memo, corners, least, alive, chosen, cascade.is_plain)
-            for k, i in enumerate(alive):
-                rough[part, i] = scores[k]
+                rough[part, i] = gains[k]
         else:
-            scores, found = place_exactly(one, cells, memo, corners, alive, chosen)
+            gains, found = place_exactly(one, cells, memo, corners, alive, candidates[part])
             for k, i in enumerate(alive):
-                scores[k] -= rough[part, i]
+                gains[k] -= rough[part, i]
                 places[i, part, 0], places[i, part, 1] = found[k, 0], found[k, 1]
-                least[k] = floor - sums[i, layer - 1]
-        kept = 0
-        for k, i in enumerate(alive):
-            sums[i, layer] = sums[i, layer - 1] + scores[k]
-            if scores[k] > least[k]:
-                member = survivors.members[i]
-                verdicts.depths[member], alive[kept] = max(verdicts.depths[member], layer + 1), i
-                kept += 1
-        alive = alive[:kept]
-    for i in alive:
-        member = survivors.members[i]
-        if sums[i, -1] > verdicts.scores[member]:
-            verdicts.scores[member], verdicts.components[member] = sums[i, -1], c
-            for layer in range(sums.shape[1]):
-                verdicts.sums[member, layer] = sums[i, layer]
-            _draw_box(
-                cascade, c, level.cell_px, corners[i], places[i], store.width, store.height, verdicts.boxes_xyxy[member]
-            )
+        alive = _prune(survivors, alive, layer, gains, floor, depths)
+    return _Passes(alive, places)
 
 
 @kernel
-def _draw_box(
-    cascade: Cascade, c: int, cell_px: float, corner: Words, places: Words, width: int, height: int, box: Doubles
+def _prune(survivors: _Survivors, alive: Ints, layer: int, gains: Floats, floor: np.float32, depths: Words) -> Ints:
+    """Add a layer's `gains` to the sums of those `alive`, and keep those that exceed its floor."""
+    (members, _, sums), kept = survivors, 0
+    for k, i in enumerate(alive):
+        sums[layer, i] = sums[layer - 1, i] + gains[k]
+        if gains[k] > floor - sums[layer - 1, i]:
+            depths[members[i]], alive[kept] = max(depths[members[i]], layer + 1), i
+            kept += 1
+    return alive[:kept]
+
+
+@kernel
+def _record(
+    cascade: Cascade, c: int, survivors: _Survivors, passes: _Passes, cell_px: float, store: Store, verdicts: Verdicts
 ) -> None:
-    """`corner` (2,) is the root's, and `places` (P, 2) are the parts' corners: in the parts' cells, with padding."""
-    sizes, centres = cascade.filters.places[c * (len(places) + 1) :], np.empty((len(places) + 1, 2))
-    for axis in range(2):
-        start, length = corner[1 - axis] - PAD, 2 * sizes[0, 3 - axis]
-        box[axis], box[axis + 2], centres[0, axis] = (
-            start * cell_px,
-            (start + length) * cell_px,
-            (start + length / 2) * cell_px,
-        )
-        for part in range(len(places)):
-            centres[part + 1, axis] = (places[part, 1 - axis] - PAD + sizes[part + 1, 3 - axis] / 2) * cell_px
-    regress(box, centres, cascade.regression[c], width, height)
+    """Where a component has beaten the others. `cell_px` is that of its parts."""
+    (members, corners, sums), filters = survivors, cascade.floors.shape[1] // 2
+    sizes, centres = cascade.filters.places[c * filters :, 2:], np.empty((filters, 2))
+    for i in passes.alive:
+        member = members[i]
+        if sums[-1, i] > verdicts.scores[member]:
+            verdicts.scores[member], verdicts.components[member], box = sums[-1, i], c, verdicts.boxes_xyxy[member]
+            for layer in range(len(sums)):
+                verdicts.sums[member, layer] = sums[layer, i]
+            for axis in range(2):  # boxes and centres have x first, and cells their row
+                start, half = corners[i, 1 - axis] - PAD, sizes[0, 1 - axis]
+                box[axis], box[axis + 2] = start * cell_px, (start + 2 * half) * cell_px
+                centres[0, axis] = (start + half) * cell_px
+                for f in range(1, filters):
+                    centres[f, axis] = (passes.places[i, f - 1, 1 - axis] - PAD + sizes[f, 1 - axis] / 2) * cell_px
+            regress(box, centres, cascade.regression[c], store.width, store.height)

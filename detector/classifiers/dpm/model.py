@@ -30,6 +30,19 @@ _MAX_LABEL = 64
 _THRESHOLDS = (-1.1, -1.0)
 # Without labels to calibrate on, 0.5 is this far above -1, in deviations of the model's scores; -1 is this logit below.
 _MIDPOINT_DEVIATIONS, _LEAST_RISE, _MARGIN_LOGIT = 1.5, 0.1, 2.5
+# The response of the smallest windows is lower by this share, and that of windows this much larger is whole.
+_SMALL_DISCOUNT, _LARGE_GROWTH = 0.2, math.log(4)
+
+_SCHEDULE = Schedule(
+    stage_count=3,
+    count_rate=-2.5,
+    exponent=5,
+    exponent_rate=0.2,
+    variance_rate=-0.3,
+    draws_per_response=30,
+    early_jump=True,
+    jump_below=0.3,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +90,8 @@ class Dpm:
         return replace(self, floors=open_floors(self.stars, self.profile.threshold), is_plain=True)
 
     def prepare(self, frame: Frame, min_size: float) -> "DpmScan":
-        lowest = level_for(math.log(min_size) + self.cascade.log_stride) - OCTAVE
-        return DpmScan(self, Pyramid.of(frame, lowest))
+        first_level = level_for(math.log(min_size) + self.cascade.log_stride)
+        return DpmScan(self, Pyramid.of(frame, first_level - OCTAVE), first_level, math.log(min_size))
 
     @cached_property
     def cascade(self) -> Cascade:
@@ -99,19 +112,22 @@ class Dpm:
 class DpmScan:
     model: Dpm
     pyramid: Pyramid
+    first_level: int  # of the pyramid
+    log_min_size: float
     _boxes: dict[bytes, list[float]] = field(default_factory=dict)  # of the accepted windows
 
     def judge(self, windows: Floats) -> Verdicts:
-        return judge(np.ascontiguousarray(windows, np.float32), self.model.cascade, self.pyramid.store)
+        return judge(
+            np.ascontiguousarray(windows, np.float32), self.model.cascade, self.pyramid.store, self.first_level
+        )
 
     def respond(self, windows: Floats) -> Responses:
         verdicts, threshold = self.judge(windows), self.model.profile.threshold
         if len(accepted := np.flatnonzero(verdicts.scores > threshold)):
             self._boxes.update(zip(_keys(windows[accepted]), verdicts.boxes_xyxy[accepted].tolist(), strict=True))
-        return Responses(
-            _responses(verdicts.depths, verdicts.scores, self.model.stars.layers, threshold, self.model.midpoint),
-            verdicts.scores,
-        )
+        logits = np.float32(self.model.slope) * (verdicts.scores - np.float32(threshold))
+        growths = windows[:, 2] - np.float32(self.log_min_size)
+        return Responses(_responses(verdicts.depths, self.model.stars.layers, logits, growths), verdicts.scores)
 
     def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
         """Each object's best box. `windows` come best first."""
@@ -126,11 +142,16 @@ def _keys(windows: Floats) -> list[bytes]:
 
 
 @kernel
-def _responses(depths: Words, scores: Floats, layers: int, threshold: float, midpoint: float) -> Floats:
-    responses = np.empty_like(scores)
-    for i in range(len(scores)):
-        excess = (scores[i] - threshold) / max(midpoint - threshold, _LEAST_RISE)
-        responses[i] = 0.5 * depths[i] / layers + (0.5 * np.tanh(excess) if excess > 0 else 0.0)
+def _responses(depths: Words, layers: int, excesses: Floats, growths: Floats) -> Floats:
+    """Half of R is Chu and Hsu's share of layers passed. The rest is for the logit's excess over the threshold's.
+
+    Small windows are far more numerous than large ones, so each is less likely to hold an object. `growths` are logs
+    of their sizes over the least.
+    """
+    responses = np.empty_like(excesses)
+    for i in range(len(depths)):
+        response = (depths[i] / layers + (np.tanh(excesses[i]) if excesses[i] > 0 else 0.0)) / 2
+        responses[i] = response * (1 - _SMALL_DISCOUNT * min(max(1 - growths[i] / _LARGE_GROWTH, 0.0), 1.0))
     return responses
 
 
@@ -152,12 +173,15 @@ def _profile(label: str, stars: Stars, threshold: float) -> Profile:
         grows_min_height=False,
         stride=cell,
         scale_step=2 ** (1 / OCTAVE),
+        # So a root may be nearly half outside the picture.
         inset=(cell, min(2 * cell, 1)),
         threshold=threshold,
-        first_level=2,
-        level_step=5,
-        support=(0.6 * cell, 0.6 * cell, 0.1),
-        schedule=Schedule(stage_count=2, count_rate=-3, exponent=4, draws_per_response=10),
+        # A level's features cost as much as its windows, so the first stage takes two whole levels an octave: each then
+        # holds the parts of another. Later stages pay for a patch of features wherever they land, so they draw few.
+        first_level=3,
+        level_step=OCTAVE // 2,
+        support=(cell / 2, max(cell / 2, 0.06 * rows * cell), 0.09),
+        schedule=_SCHEDULE,
         budget_share=0.2,
         bandwidth=(0.02, 0.02, 0.02),
         max_iou=0.4,

@@ -40,6 +40,7 @@ MAX_CELLS = 4_000_000  # on one level
 _TILE = 2  # cells are computed in squares of this side
 # The store holds this many cells (88 MB), or the largest level if that is more. It starts afresh when it is full.
 _CAPACITY = 2_000_000
+_PICTURE_ROOM = 16 << 20  # bytes, so that a block can be used again for a larger picture
 _OVERREAD_ROWS = 6  # filters run on whole tiles of positions, which may end past a level
 
 # The memory of the last store to be let go: faulting fresh pages in costs a fifth of a particle search.
@@ -62,7 +63,6 @@ class Store(NamedTuple):
     full: Bytes
     projected: Words
     ready: Mask  # for each tile
-    lowest: int  # the first level that there is room for
     starts: Ints  # each level's first cell, or -1; then the number of cells in use
 
 
@@ -74,15 +74,22 @@ class Wishes(NamedTuple):
 
 
 class Pyramid:
-    def __init__(self, rgb: Bytes, lowest: int) -> None:
-        self.store = _empty_store(_octaves(rgb), *rgb.shape[:2], lowest)
+    def __init__(self, rgb: Bytes) -> None:
+        self._rgb = rgb
+        self.store = _empty_store(rgb, _CAPACITY)
 
     @classmethod
     def of(cls, frame: Frame, lowest: int) -> Self:
         """The one that all models share on `frame`, with room for the levels from `lowest` up."""
-        pyramid = frame.shared("dpm", lambda: cls(frame.rgb, lowest))
-        if lowest < pyramid.store.lowest:
-            pyramid.store = _empty_store(pyramid.store.pixels, frame.height, frame.width, lowest)
+        level = describe(frame.height, frame.width, lowest)
+        if (cells := level.height * level.pitch) > MAX_CELLS:
+            raise TooManyWindowsError(
+                f"a DPM's parts need {cells:,} cells on one level of a {frame.width}x{frame.height} picture, "
+                f"over the limit of {MAX_CELLS:,}: raise the min height"
+            )
+        pyramid, room = frame.shared("dpm", lambda: cls(frame.rgb)), cells + _OVERREAD_ROWS * level.pitch
+        if room > len(pyramid.store.full) // FEATURES:
+            pyramid.store = _empty_store(pyramid._rgb, room)
         return pyramid
 
     def cells_held(self) -> int:
@@ -90,28 +97,22 @@ class Pyramid:
         return int(self.store.ready[: self.store.starts[-1] // _TILE**2].sum()) * _TILE**2
 
 
-def _empty_store(pixels: Bytes, height: int, width: int, lowest: int) -> Store:
-    level = describe(height, width, lowest)
-    if (largest := level.height * level.pitch) > MAX_CELLS:
-        raise TooManyWindowsError(
-            f"a DPM's parts need {largest:,} cells on one level of a {width}x{height} picture, "
-            f"over the limit of {MAX_CELLS:,}: raise the min height"
-        )
-    capacity = max(_CAPACITY, largest)
-    room = capacity + _OVERREAD_ROWS * level.pitch
-    block = _take_block(room * (FEATURES + 4 * PLANES))
-    full, projected = block[: room * FEATURES], block[room * FEATURES :][: 4 * PLANES * room].view(np.int32)
+def _empty_store(rgb: Bytes, capacity: int) -> Store:
+    ends = np.cumsum([FEATURES * capacity, 4 * PLANES * capacity, capacity // _TILE**2, rgb.size * 4 // 3 + OVERREAD])
+    block = _take_block(ends[-1])
+    full, projected, ready, pixels = np.split(block, ends[:-1])
     weakref.finalize(full, _spare_blocks.append, block)
+    _fill_octaves(rgb, pixels)
     starts = np.full(LEVELS + 1, -1)
     starts[-1] = 0
-    return Store(pixels, height, width, full, projected, np.empty(capacity // _TILE**2, np.bool_), lowest, starts)
+    return Store(pixels, rgb.shape[0], rgb.shape[1], full, projected.view(np.int32), ready.view(np.bool_), starts)
 
 
 def _take_block(size: int) -> Bytes:
     with suppress(IndexError):
         if len(block := _spare_blocks.pop()) >= size:
             return block
-    return aligned_bytes(size)
+    return aligned_bytes(size + _PICTURE_ROOM)
 
 
 @kernel
@@ -121,8 +122,7 @@ def level_for(log_cell_px: float) -> int:
     return min(max(math.ceil(exact - 0.01), OCTAVE), LEVELS - 1)
 
 
-def _octaves(rgb: Bytes) -> Bytes:
-    pixels = np.empty(rgb.size * 4 // 3 + OVERREAD, np.uint8)
+def _fill_octaves(rgb: Bytes, pixels: Bytes) -> None:
     picture, used = pixels[: rgb.size].reshape(rgb.shape), rgb.size
     picture[:] = rgb
     while min(picture.shape[:2]) >= CELL_PX * LEAST_CELLS:
@@ -130,7 +130,6 @@ def _octaves(rgb: Bytes) -> Bytes:
         half = pixels[used : used + 3 * height * width].reshape(height, width, 3)
         cv2.resize(picture[: 2 * height, : 2 * width], (width, height), half, interpolation=cv2.INTER_AREA)
         picture, used = half, used + half.size
-    return pixels
 
 
 @kernel
@@ -182,7 +181,7 @@ def wish(wishes: Wishes, points: Words, down: int, across: int, rows: int, colum
 @kernel
 def complete(store: Store, number: int, level: Level, wishes: Wishes) -> None:
     """Compute what a level lacks of `wishes`, and clear them. This may push other levels out of the store."""
-    start = _reserve(store, number, level.height * level.pitch)
+    start = _reserve(store, number, level)
     ready = store.ready[start // _TILE**2 :][: wishes.tiles.size].reshape(wishes.tiles.shape)
     cells, pixels, top = cells_of(store, number, level), address(store.pixels, 0), 0
     for y, is_wished in enumerate(wishes.rows):
@@ -205,10 +204,10 @@ def cells_of(store: Store, number: int, level: Level) -> Cells:
 
 
 @kernel
-def _reserve(store: Store, number: int, size: int) -> int:
-    starts = store.starts
+def _reserve(store: Store, number: int, level: Level) -> int:
+    starts, size = store.starts, level.height * level.pitch
     if starts[number] < 0:
-        if starts[-1] + size > len(store.ready) * _TILE**2:
+        if starts[-1] + size + _OVERREAD_ROWS * level.pitch > len(store.full) // FEATURES:
             starts[:-1], starts[-1] = -1, 0
         starts[number] = starts[-1]
         starts[-1] += size
