@@ -16,7 +16,7 @@ from detector.modelfile import write_model
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_RECALL = 0.97
+DEFAULT_RECALL = 0.99
 
 
 def thresholds(

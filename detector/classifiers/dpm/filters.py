@@ -31,7 +31,7 @@ BAND = 4  # responses are computed in tiles of this many rows and LANES columns
 # Responses and each cost stay within this, so that 32 bits hold a response less two costs.
 _LARGEST = 2**28
 # A part is tried whole where its projected score is within this of the best, in norms of the weights left out.
-_DOUBT = 0.2
+_DOUBT = 0.4
 
 
 class Filters(NamedTuple):

@@ -18,7 +18,7 @@ _MEAN_CELL = 0.88  # its first component; the others average zero
 _CHOICE = 0.14  # what a part gains by choosing its place, in norms of its projected weights
 _PROJECTED_DEVIATION, _LEFT_OUT_DEVIATION = 0.31, 0.2  # in norms of those weights
 
-_DEVIATIONS = 2.0
+_DEVIATIONS = 2.5
 
 
 class Sums(NamedTuple):
