@@ -36,10 +36,10 @@ _SMALL_DISCOUNT, _LARGE_GROWTH = 0.2, math.log(4)
 _SCHEDULE = Schedule(
     stage_count=3,
     count_rate=-2.5,
-    exponent=5,
-    exponent_rate=0.2,
-    variance_rate=-0.3,
-    draws_per_response=30,
+    exponent=5.5,
+    exponent_rate=0.1,
+    variance_rate=0,
+    draws_per_response=42,
     early_jump=True,
     jump_below=0.3,
 )
@@ -180,7 +180,7 @@ def _profile(label: str, stars: Stars, threshold: float) -> Profile:
         # holds the parts of another. Later stages pay for a patch of features wherever they land, so they draw few.
         first_level=3,
         level_step=OCTAVE // 2,
-        support=(cell / 2, max(cell / 2, 0.06 * rows * cell), 0.09),
+        support=(cell / 2, max(cell / 2, 0.06 * rows * cell), 0.08),
         schedule=_SCHEDULE,
         budget_share=0.2,
         bandwidth=(0.02, 0.02, 0.02),
