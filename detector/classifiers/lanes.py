@@ -82,7 +82,7 @@ def load(_: Any, array: _Type, at: _Type, count: _Type) -> _Recipe:
     vector = _Vector(array.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values[:2], vector), align=1)
+        return builder.load(_pointer(context, builder, array, values[0], values[1], vector), align=1)
 
     return vector(array, types.intp, count), emit
 
@@ -92,7 +92,7 @@ def item(_: Any, array: _Type, at: _Type) -> _Recipe:
     """One element, as a scalar."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values[:2], array.dtype))
+        return builder.load(_pointer(context, builder, array, values[0], values[1], array.dtype))
 
     return array.dtype(array, types.intp), emit
 
@@ -100,7 +100,7 @@ def item(_: Any, array: _Type, at: _Type) -> _Recipe:
 @_primitive
 def store(_: Any, array: _Type, at: _Type, vector: _Type) -> _Recipe:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2], vector), align=1)
+        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector), align=1)
 
     return types.void(array, types.intp, vector), emit
 
@@ -172,7 +172,9 @@ def every(_: Any, vector: _Type, step: _Type) -> _Recipe:
 @_primitive
 def interleave(_: Any, a: _Type, b: _Type) -> _Recipe:
     order = [lane + side * a.count for lane in range(a.count) for side in range(2)]
-    return _Vector(a.dtype, len(order))(a, b), lambda _, builder, __, values: _shuffle(builder, *values[:2], order)
+    return _Vector(a.dtype, len(order))(a, b), lambda _, builder, __, values: _shuffle(
+        builder, values[0], values[1], order
+    )
 
 
 @_primitive

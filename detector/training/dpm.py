@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detector.arrays import Doubles, Floats, Ints, Mask
+from detector.arrays import Doubles, Floats, Mask
 from detector.boxes import overlaps, to_windows
 from detector.classifiers.dpm import Dpm
 from detector.classifiers.dpm.cascade import Verdicts
+from detector.classifiers.dpm.features import Words
 from detector.classifiers.dpm.floors import Sums
 from detector.frame import Frame
 from detector.measure import Detector
@@ -35,7 +36,7 @@ _HAIR = 1e-3  # a sum must exceed its floor
 class Examples(NamedTuple):
     """Windows that hold an object, and that the model accepts without its cascade."""
 
-    components: Ints
+    components: Words
     sums: Floats  # (n, layers)
     is_best: Mask  # of its object's windows
 
@@ -47,7 +48,7 @@ def collect(model: Dpm, photos: Sequence[Photo]) -> Examples:
     floors = np.full_like(model.floors, -np.inf)
     floors[:, -1] = model.profile.threshold
     detector = Detector(unpruned := replace(model, floors=floors), SearchOptions(), is_video=False)
-    found = [Examples(np.empty(0, np.int64), floors[:0], np.empty(0, np.bool_))]
+    found = [Examples(np.empty(0, np.int32), floors[:0], np.empty(0, np.bool_))]
     for photo in progress([photo for photo in photos if len(photo.boxes)], "scoring objects"):
         frame = Frame(photo.read())
         lattice = detector.lattice(frame)

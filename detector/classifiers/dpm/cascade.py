@@ -82,7 +82,7 @@ def judge(windows: Floats, cascade: Cascade, store: Store, first_level: int) -> 
     numbers = np.empty(count, np.int64)
     for i in range(count):
         numbers[i] = max(level_for(windows[i, 2] + cascade.log_stride), first_level)
-    order, bounds = group(numbers, np.int64(LEVELS))
+    order, bounds = group(numbers, LEVELS)
     for number in range(LEVELS):
         if bounds[number] < bounds[number + 1]:
             _judge_level(windows, order[bounds[number] : bounds[number + 1]], number, cascade, store, verdicts)
@@ -103,9 +103,9 @@ def _judge_level(
     complete(store, number, level, wishes)
     cells, memo = cells_of(store, number, level), new_memo(level.pitch)
     passed = [_pass_roots(cascade, c, level, cells, memo, members, centres, verdicts.depths) for c in range(len(sizes))]
-    wishes, count, margin = no_wishes(fine), 0, np.int64(REACH)
+    wishes, count = no_wishes(fine), 0
     for c, survivors in enumerate(passed):
-        wish(wishes, survivors.corners, -margin, -margin, 2 * (sizes[c, 0] + margin), 2 * (sizes[c, 1] + margin))
+        wish(wishes, survivors.corners, -REACH, -REACH, 2 * (sizes[c, 0] + REACH), 2 * (sizes[c, 1] + REACH))
         count += len(survivors.members)
     if count:
         complete(store, number - OCTAVE, fine, wishes)
@@ -139,7 +139,7 @@ def _pass_roots(
     first_floor, second_floor = cascade.floors[c, 0], cascade.floors[c, 1]
     for i in range(len(members)):
         if bias + rough[i] > first_floor:
-            member, row, column = members[i], np.int64(corners[i, 0]), np.int64(corners[i, 1])
+            member, row, column = members[i], corners[i, 0], corners[i, 1]
             whole = bias + root.gain * respond_full(root, cells, row, column)
             if not whole > second_floor:
                 depths[member] = max(depths[member], 1)

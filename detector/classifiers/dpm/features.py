@@ -280,12 +280,8 @@ def _normalise(histograms: Pointer, row: int, x: int, features: Pointer) -> None
     sum_a = sum_b = sum_c = sum_d = splat(np.float32(0), LANES)
     for k in range(BINS):
         votes = load(histograms, first + k * _ROW, LANES)
-        a, b, c, d = (
-            _clipped(votes * gain_a),
-            _clipped(votes * gain_b),
-            _clipped(votes * gain_c),
-            _clipped(votes * gain_d),
-        )
+        a, b = _clipped(votes * gain_a), _clipped(votes * gain_b)
+        c, d = _clipped(votes * gain_c), _clipped(votes * gain_d)
         sum_a, sum_b, sum_c, sum_d = sum_a + a, sum_b + b, sum_c + c, sum_d + d
         store(features, k * LANES, (a + b + c + d) * (UNIT / 2))
     for k in range(BINS // 2):

@@ -13,7 +13,7 @@ from detector.arrays import Doubles, Floats
 from detector.classifiers.dpm.features import BASIS
 from detector.classifiers.dpm.star import Stars
 
-# The most likely values, given the sums of 23 published models on the objects of voc-train and inria-train.
+# Near the most likely values, given the sums of 23 published models on the objects of voc-train and inria-train.
 _MEAN_CELL = 0.88  # its first component; the others average zero
 _CHOICE = 0.14  # what a part gains by choosing its place, in norms of its projected weights
 _PROJECTED_DEVIATION, _LEFT_OUT_DEVIATION = 0.31, 0.2  # in norms of those weights

@@ -61,7 +61,8 @@ class Dpm:
     def from_published(cls, model: Published) -> Self:
         if not 1 <= len(model.label) <= _MAX_LABEL:
             raise ValueError(f"its label must have from 1 to {_MAX_LABEL} characters")
-        check_array("threshold", np.array(model.threshold), ())
+        if not math.isfinite(model.threshold):
+            raise ValueError(f"its threshold is {model.threshold}")
         threshold, sums = min(max(model.threshold, _THRESHOLDS[0]), _THRESHOLDS[1]), Sums.of(model.stars)
         rise = max(_MIDPOINT_DEVIATIONS * sums.deviation, _LEAST_RISE)
         profile = _profile(model.label, model.stars, threshold)
@@ -69,14 +70,11 @@ class Dpm:
 
     @classmethod
     def from_file(cls, model: ModelFile) -> Self:
-        stars, floors, calibration = (
-            Stars.from_arrays(model.arrays),
-            model.arrays["floors"],
-            model.arrays["calibration"],
-        )
+        stars, floors = Stars.from_arrays(model.arrays), model.arrays["floors"]
         check_array("floors", floors, (len(stars.weights), stars.layers))
-        check_array("calibration", calibration, (2,))
-        return cls(model.profile, stars, np.ascontiguousarray(floors, np.float32), *map(float, calibration))
+        check_array("calibration values", model.arrays["calibration"], (2,))
+        slope, midpoint = model.arrays["calibration"].astype(float).tolist()
+        return cls(model.profile, stars, np.ascontiguousarray(floors, np.float32), slope, midpoint)
 
     def to_file(self) -> ModelFile:
         calibration = np.array([self.slope, self.midpoint])
@@ -117,9 +115,8 @@ class DpmScan:
     _boxes: dict[bytes, list[float]] = field(default_factory=dict)  # of the accepted windows
 
     def judge(self, windows: Floats) -> Verdicts:
-        return judge(
-            np.ascontiguousarray(windows, np.float32), self.model.cascade, self.pyramid.store, self.first_level
-        )
+        windows = np.ascontiguousarray(windows, np.float32)
+        return judge(windows, self.model.cascade, self.pyramid.store, self.first_level)
 
     def respond(self, windows: Floats) -> Responses:
         verdicts, threshold = self.judge(windows), self.model.profile.threshold

@@ -49,7 +49,7 @@ def place_roots(root: Filter, cells: Cells, memo: Memo, corners: Words) -> Float
     for i in range(len(corners)):
         row, column = corners[i, 0], corners[i, 1]
         if _claim(stamps, root.number, row // BAND, column // LANES, cells.pitch):
-            _fill_tile(root, cells, responses, row // BAND * BAND, column // LANES * LANES, np.bool_(False))
+            _fill_tile(root, cells, responses, row // BAND * BAND, column // LANES * LANES, False)
         scores[i] = responses[row % _ROWS * cells.pitch + column] * root.gain
     return scores
 

@@ -123,7 +123,8 @@ def level_for(log_cell_px: float) -> int:
 
 
 def _fill_octaves(rgb: Bytes, pixels: Bytes) -> None:
-    picture, used = pixels[: rgb.size].reshape(rgb.shape), rgb.size
+    picture: Bytes = pixels[: rgb.size].reshape(len(rgb), -1, 3)
+    used = rgb.size
     picture[:] = rgb
     while min(picture.shape[:2]) >= CELL_PX * LEAST_CELLS:
         height, width = picture.shape[0] // 2, picture.shape[1] // 2
@@ -182,7 +183,7 @@ def wish(wishes: Wishes, points: Words, down: int, across: int, rows: int, colum
 def complete(store: Store, number: int, level: Level, wishes: Wishes) -> None:
     """Compute what a level lacks of `wishes`, and clear them. This may push other levels out of the store."""
     start = _reserve(store, number, level)
-    ready = store.ready[start // _TILE**2 :][: wishes.tiles.size].reshape(wishes.tiles.shape)
+    ready = store.ready[start // _TILE**2 :][: wishes.tiles.size].reshape(len(wishes.tiles), -1)
     cells, pixels, top = cells_of(store, number, level), address(store.pixels, 0), 0
     for y, is_wished in enumerate(wishes.rows):
         if is_wished:
@@ -227,4 +228,4 @@ def _fill(pixels: Pointer, level: Level, y1: int, x1: int, y2: int, x2: int, cel
         else:
             fill_outside(cells, row, x1, x2)
     if top < bottom and left < right:
-        fill_cells(pixels, level.source, top - PAD, left - PAD, bottom - top, right - left, cells, np.int64(PAD))
+        fill_cells(pixels, level.source, top - PAD, left - PAD, bottom - top, right - left, cells, PAD)
