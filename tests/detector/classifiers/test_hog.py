@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from detector.catalog import load_model
-from detector.classifiers import hog_pyramid
-from detector.classifiers.hog_blocks import FEATURES, UNIT, fill_blocks
-from detector.classifiers.hog_pyramid import Pyramid
+from detector.classifiers.hog import pyramid as hog_pyramid
+from detector.classifiers.hog.blocks import FEATURES, UNIT, fill_blocks
+from detector.classifiers.hog.pyramid import Pyramid
 from detector.frame import Frame
 from detector.measure import Detector
 from detector.options import SearchOptions

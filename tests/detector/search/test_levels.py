@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from detector.classifiers.hog import PROFILE
+from detector.classifiers.hog.model import PROFILE
 from detector.search.lattice import COLUMNS, LOG_SIZE, ROWS, lattice_for
 from detector.search.levels import visited_levels
 from detector.search.proposals import Kernels, Uniform

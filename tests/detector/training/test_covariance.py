@@ -4,14 +4,14 @@ import pytest
 
 from detector.boxes import overlaps
 from detector.catalog import load_model_file
-from detector.classifiers.covariance_manifold import pack
+from detector.classifiers.covariance.manifold import pack
 from detector.frame import Frame
 from detector.measure import Detector
 from detector.modelfile import write_model
 from detector.options import SearchOptions
 from detector.training.cascade import Example
-from detector.training.covariance import Recipe, train
-from detector.training.covariance_boosting import karcher_mean
+from detector.training.covariance.__main__ import Recipe, train
+from detector.training.covariance.boosting import karcher_mean
 from detector.training.sources import Photo, as_boxes
 from tests.detector.training.test_cascade import picture
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from detector.arrays import Floats
-from detector.classifiers.covariance_cascade import Learners
-from detector.classifiers.covariance_pyramid import Pyramid
+from detector.classifiers.covariance.cascade import Learners
+from detector.classifiers.covariance.pyramid import Pyramid
 from detector.frame import Frame
 from detector.modelfile import ModelFile
 from detector.seam import Effort, Profile, Resolution, Responses

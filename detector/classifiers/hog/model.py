@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from detector.arrays import Floats
-from detector.classifiers.hog_blocks import CELL
-from detector.classifiers.hog_pyramid import OBJECT_PX, Pyramid, Svm
+from detector.classifiers.hog.blocks import CELL
+from detector.classifiers.hog.pyramid import OBJECT_PX, Pyramid, Svm
 from detector.frame import Frame
 from detector.modelfile import ModelFile
 from detector.seam import Effort, Profile, Resolution, Responses

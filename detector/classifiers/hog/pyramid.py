@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, Mask, kernel
-from detector.classifiers.hog_blocks import CELL, FEATURES, UNIT, Shorts, fill_blocks
+from detector.classifiers.hog.blocks import CELL, FEATURES, UNIT, Shorts, fill_blocks
 from detector.classifiers.patches import group, rectangles_over
 from detector.search.lattice import COLUMNS, LEFT, LOG_SIZE, ROWS, STRIDE, TOP, Lattice
 

@@ -14,7 +14,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from detector.arrays import Doubles, Floats, kernel
-from detector.classifiers.covariance_lanes import all_of, get, put
+from detector.classifiers.covariance.rows import all_of, get, put
 from detector.classifiers.lanes import LANES, Pointer, scratch
 
 SIDE = 8

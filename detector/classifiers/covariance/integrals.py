@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.arrays import Bytes, kernel
-from detector.classifiers.covariance_lanes import aligned, all_of, get, put, transpose
-from detector.classifiers.covariance_manifold import entry
+from detector.classifiers.covariance.manifold import entry
+from detector.classifiers.covariance.rows import aligned, all_of, get, put, transpose
 from detector.classifiers.lanes import (
     LANE,
     LANES,

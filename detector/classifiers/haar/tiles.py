@@ -13,8 +13,8 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
-from detector.classifiers.haar_cascade import Cascade
-from detector.classifiers.haar_packs import PACK, TILE, Program, Words, integrate, program_for, run_packs
+from detector.classifiers.haar.cascade import Cascade
+from detector.classifiers.haar.packs import PACK, TILE, Program, Words, integrate, program_for, run_packs
 from detector.frame import Frame
 from detector.seam import Responses
 from detector.search.lattice import LOG_SIZE, Lattice

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from detector.boxes import overlaps
 from detector.catalog import load_model, load_model_file
-from detector.classifiers.haar import label_of, read_haar
+from detector.classifiers.haar.model import label_of, read_haar
 from detector.evaluation.labelled import read_set
 from detector.evaluation.scores import score
 from detector.frame import Frame

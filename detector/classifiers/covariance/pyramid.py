@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Floats, Ints, kernel
-from detector.classifiers.covariance_integrals import (
+from detector.classifiers.covariance.integrals import (
     CELL,
     GAINS,
     REACH,

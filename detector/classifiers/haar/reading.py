@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
 
-from detector.classifiers.haar_cascade import RECTS, Cascade
+from detector.classifiers.haar.cascade import RECTS, Cascade
 from detector.modelfile import ModelError
 
 MAX_BYTES = 32 << 20

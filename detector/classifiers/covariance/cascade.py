@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from detector.arrays import Doubles, Floats, Ints, kernel
 from detector.classifiers.cascade import REJECTED
-from detector.classifiers.covariance_integrals import GAINS, REACH, WINDOW_ROWS, Integrals, describe, normalise
-from detector.classifiers.covariance_lanes import aligned, get, put
-from detector.classifiers.covariance_manifold import ENTRY_COUNT, resolvent, tangent_map, unpack
-from detector.classifiers.covariance_pyramid import Pyramid
+from detector.classifiers.covariance.integrals import GAINS, REACH, WINDOW_ROWS, Integrals, describe, normalise
+from detector.classifiers.covariance.manifold import ENTRY_COUNT, resolvent, tangent_map, unpack
+from detector.classifiers.covariance.pyramid import Pyramid
+from detector.classifiers.covariance.rows import aligned, get, put
 from detector.classifiers.lanes import LANES, Pointer, address, scratch
 from detector.seam import Responses
 

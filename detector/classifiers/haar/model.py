@@ -10,9 +10,9 @@ import cv2.data
 import numpy as np
 
 from detector.arrays import Floats, kernel
-from detector.classifiers.haar_cascade import Cascade
-from detector.classifiers.haar_file import read_cascade
-from detector.classifiers.haar_tiles import Pyramid
+from detector.classifiers.haar.cascade import Cascade
+from detector.classifiers.haar.reading import read_cascade
+from detector.classifiers.haar.tiles import Pyramid
 from detector.frame import Frame
 from detector.modelfile import ModelFile
 from detector.seam import Effort, Profile, Resolution, Responses

@@ -16,8 +16,8 @@ import typer
 from detector.arrays import Floats
 from detector.classifiers.cascade import REJECTED
 from detector.classifiers.covariance import Covariance
-from detector.classifiers.covariance_cascade import Learners
-from detector.classifiers.covariance_pyramid import LEAST_PX
+from detector.classifiers.covariance.cascade import Learners
+from detector.classifiers.covariance.pyramid import LEAST_PX
 from detector.frame import Frame
 from detector.measure import best_first
 from detector.modelfile import ModelFile, write_model
@@ -27,8 +27,8 @@ from detector.search.particles import search_particles
 from detector.search.proposals import Uniform
 from detector.search.schedule import Schedule
 from detector.training.cascade import Example, background_among, pruning_floors, restage, staged
-from detector.training.covariance_boosting import boost, running_sums
-from detector.training.covariance_samples import Samples
+from detector.training.covariance.boosting import boost, running_sums
+from detector.training.covariance.samples import Samples
 from detector.training.files import whole_file
 from detector.training.fpdw import examples
 from detector.training.progress import progress

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from detector.arrays import Doubles, Floats, Ints, Mask
-from detector.classifiers.covariance_cascade import Learners, layer_ends
-from detector.classifiers.covariance_integrals import REACH
-from detector.classifiers.covariance_manifold import ENTRY_COUNT, exponential, pack, unpack
+from detector.classifiers.covariance.cascade import Learners, layer_ends
+from detector.classifiers.covariance.integrals import REACH
+from detector.classifiers.covariance.manifold import ENTRY_COUNT, exponential, pack, unpack
 from detector.classifiers.lanes import LANES
 from detector.seam import sigmoid
-from detector.training.covariance_samples import Samples, tangents
+from detector.training.covariance.samples import Samples, tangents
 from detector.training.progress import progress
 
 _SHORTEST_SIDE = 0.125  # of a region, in sizes: two cells of the smallest object

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.arrays import Bytes, Floats, Ints, kernel
-from detector.classifiers.haar_cascade import RECTS, Cascade
+from detector.classifiers.haar.cascade import RECTS, Cascade
 from detector.classifiers.lanes import (
     LANES,
     Lanes,

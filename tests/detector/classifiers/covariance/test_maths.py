@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.classifiers import covariance_integrals as integrals
-from detector.classifiers.covariance_integrals import ANGLE_STEPS, CELL, GAINS, NOISE, REACH, WINDOW_ROWS
-from detector.classifiers.covariance_lanes import aligned
-from detector.classifiers.covariance_manifold import exponential, pack, resolvent, tangent_map, unpack
+from detector.classifiers.covariance import integrals
+from detector.classifiers.covariance.integrals import ANGLE_STEPS, CELL, GAINS, NOISE, REACH, WINDOW_ROWS
+from detector.classifiers.covariance.manifold import exponential, pack, resolvent, tangent_map, unpack
+from detector.classifiers.covariance.rows import aligned
 from detector.classifiers.lanes import LANES
 
 seeds = st.integers(0, 2**32 - 1)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
-from detector.classifiers.covariance_integrals import (
+from detector.classifiers.covariance.integrals import (
     CELL,
     COLUMNS,
     GAINS,
@@ -24,9 +24,9 @@ from detector.classifiers.covariance_integrals import (
     new_integrals,
     normalise,
 )
-from detector.classifiers.covariance_lanes import aligned
-from detector.classifiers.covariance_manifold import ENTRY_COUNT, pack, resolvent, tangent_map
-from detector.classifiers.covariance_pyramid import LEAST_PX, luma_at, octave_of
+from detector.classifiers.covariance.manifold import ENTRY_COUNT, pack, resolvent, tangent_map
+from detector.classifiers.covariance.pyramid import LEAST_PX, luma_at, octave_of
+from detector.classifiers.covariance.rows import aligned
 from detector.classifiers.lanes import LANES, address
 from detector.frame import Frame
 

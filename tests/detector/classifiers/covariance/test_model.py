@@ -6,15 +6,15 @@ import pytest
 
 from detector.catalog import MODELS_DIR, load_model, load_model_file
 from detector.classifiers.cascade import REJECTED
-from detector.classifiers.covariance_pyramid import Pyramid
+from detector.classifiers.covariance.pyramid import Pyramid
 from detector.evaluation.labelled import read_set
 from detector.evaluation.scores import score
 from detector.frame import Frame
 from detector.modelfile import ModelError, read_model, write_model
 from detector.options import SearchOptions
 from detector.search.lattice import lattice_for
-from detector.training.covariance_boosting import running_sums
-from detector.training.covariance_samples import Samples
+from detector.training.covariance.boosting import running_sums
+from detector.training.covariance.samples import Samples
 from tests.detector.classifiers.test_models import DATA, in_still, in_video, needs_data
 from tracking.pipeline import Mode, Pipeline
 

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.classifiers import haar_file
-from detector.classifiers.haar import read_haar
-from detector.classifiers.haar_file import read_cascade
+from detector.classifiers.haar import read_haar, reading
+from detector.classifiers.haar.reading import read_cascade
 from detector.frame import Frame
 from detector.modelfile import ModelError
 from detector.options import SearchOptions
@@ -102,7 +101,7 @@ def test_a_faulty_cascade_is_refused_in_one_line(saved, content, message):
 def test_a_missing_or_huge_file_is_refused(saved, tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="No such file"):
         read_cascade(tmp_path / "absent.xml")
-    monkeypatch.setattr(haar_file, "MAX_BYTES", 100)
+    monkeypatch.setattr(reading, "MAX_BYTES", 100)
     with pytest.raises(ModelError, match="larger than"):
         read_cascade(saved(NEW))
 

@@ -1,0 +1,5 @@
+"""Dalal and Triggs's detector on our own features."""
+
+from detector.classifiers.hog.model import Hog
+
+__all__ = ["Hog"]
