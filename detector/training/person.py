@@ -19,7 +19,7 @@ from detector.training.sources import Photo
 from detector.training.subject import Source, Subject
 from detector.training.workspace import workspace
 
-PERSON = Subject("person", aspect=0.41, fall_share=0.07, plant_share=0.22)
+PERSON = Subject("person", aspect=0.41, fall_share=0.07, plant_share=0.22, most_zoom=0.85)
 _STEPS = 39_000
 
 

@@ -45,6 +45,8 @@ class Subject:
     """Of the crops, those turned on their side."""
     plant_share: float = 0.0
     """Of the empty crops, those that gain drawn site plant."""
+    most_zoom: float = 1.15
+    """See `Framing`."""
 
     @classmethod
     def of(cls, label: str, photos: Sequence[Photo]) -> Self:
@@ -83,7 +85,7 @@ class Subject:
     @property
     def framing(self) -> Framing:
         reach, core = self._by_side(0.43, 0.29), self._by_side(0.19, 0.41)
-        return Framing(74, 48, 150, 0.85, *reach, *core, pixels_per_window=95, survey_pixels=100_000)
+        return Framing(74, 48, 150, self.most_zoom, *reach, *core, pixels_per_window=95, survey_pixels=100_000)
 
     @property
     def template(self) -> Template:
