@@ -146,7 +146,7 @@ def print_crowd() -> None:
     rows = []
     for name in "inriaperson", "person":
         models = [published(name)]
-        trials = compare(CROWD, {"sliding cascade": (models, _SLIDING), "particles": (models, {})}, SEEDS[:2])
+        trials = compare(CROWD, {"sliding cascade": (models, _SLIDING), "particles": (models, {})})
         recalls = {
             key: [mean(trial.scores("recall", threshold=at)) for at in (0.5, 0)] for key, trial in trials.items()
         }

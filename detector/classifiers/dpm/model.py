@@ -36,12 +36,12 @@ _SMALL_DISCOUNT, _LARGE_GROWTH = 0.2, math.log(4)
 _SCHEDULE = Schedule(
     stage_count=3,
     count_rate=-2.5,
-    exponent=5.5,
-    exponent_rate=0.1,
+    exponent=6.5,
+    exponent_rate=0,
     variance_rate=0,
-    draws_per_response=42,
+    draws_per_response=45,
     early_jump=True,
-    jump_below=0.3,
+    jump_below=0.36,
 )
 
 
