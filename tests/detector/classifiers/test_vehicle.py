@@ -26,7 +26,7 @@ def test_it_finds_the_cars_of_voc(capsys):
 @needs_data
 def test_one_stream_follows_cars_and_a_person():
     pipeline = Pipeline([load_model("person"), load_model("vehicle")], SearchOptions(), Mode.VIDEO)
-    tracks, beside = defaultdict(list), scene(0, (160, 360))
+    tracks, beside = defaultdict(list), scene(0, (432, 360))
     with Video(VideoFile(str(DATA / "clips/no-people-traffic.flv"))) as video:
         for picture in itertools.islice(video.pictures(), 250):
             found = pipeline.update(Frame(np.hstack([picture.frame.rgb, beside])), picture.time_s).detections.above(0.5)
@@ -34,6 +34,6 @@ def test_one_stream_follows_cars_and_a_person():
                 tracks[label, track_id].append(box)
     crossing = [label for (label, _), boxes in tracks.items() if np.ptp(np.array(boxes)[:, 0]) > 200]
     assert set(crossing) == {"vehicle"}
-    assert len(crossing) >= 6
+    assert len(crossing) >= 9
     assert max(len(boxes) for (label, _), boxes in tracks.items() if label == "person") > 200
     assert len({track_id for _, track_id in tracks}) == len(tracks)
