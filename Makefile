@@ -36,6 +36,11 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
 	@touch $@
 
+# Several GB, for the test of `mspw train`, which skips without it.
+.venv/train.stamp: .venv/dev.stamp
+	$(BIN)/python -m pip install --quiet --constraint requirements-dev.txt --editable '.[train]'
+	@touch $@
+
 .venv/dev.stamp: requirements-dev.txt .venv/run.stamp
 	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
 	@touch $@

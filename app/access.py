@@ -13,8 +13,8 @@ from app import limits
 from app.errors import ConflictError, NotFoundError, StorageError
 from app.store import tokens as table
 from app.store.database import Database
-from app.store.files import sync_folder, write_private
 from app.store.tokens import Role, Session, Token
+from detector.files import PRIVATE, sync_folder, whole_file
 
 SESSION_S = 30 * 24 * 3600
 _FROM_FILE = Token(id="first", name="made at first start", role=Role.ADMIN)
@@ -42,7 +42,8 @@ class Access:
         if self._admins():
             return None
         secret = _new_secret()
-        write_private(self._token_file, f"{secret}\n")
+        with whole_file(self._token_file, PRIVATE) as file:
+            file.write(f"{secret}\n".encode())
         self._tokens[_digest(secret)] = _FROM_FILE
         return secret
 

@@ -26,17 +26,17 @@ class Compiling:
 compiling = Compiling()
 
 
-class _Kernel:
+class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
+        self.function = function
 
     @functools.cached_property
     def dispatcher(self) -> Any:
         with _wrapping:
             from detector.compiler import dispatcher_for
 
-            return dispatcher_for(self._function)
+            return dispatcher_for(self.function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -49,4 +49,4 @@ class _Kernel:
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, cache it on disk, and run it without the GIL."""
-    return cast(Callable[P, R], _Kernel(function))
+    return cast(Callable[P, R], Kernel(function))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from detector.files import whole_file
 from detector.seam import Profile
 
 FORMAT_VERSION = 1
@@ -43,10 +44,8 @@ class Storable(Protocol):
 
 def write_model(path: Path, model: ModelFile) -> None:
     header = _Header(format_version=FORMAT_VERSION, kind=model.kind, profile=model.profile)
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    with whole_file(path) as file:
         np.savez_compressed(file, allow_pickle=False, header=np.array(header.model_dump_json()), **model.arrays)
-    partial.replace(path)
 
 
 def read_model(path: Path) -> ModelFile:

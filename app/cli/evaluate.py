@@ -1,7 +1,6 @@
 """`mspw evaluate`. It imports `detector.evaluation` only when it runs, so that the other commands never do."""
 
 import dataclasses
-import importlib.util
 import json
 import sys
 from collections.abc import Iterator
@@ -16,14 +15,14 @@ from rich.progress import track
 
 from app.cli import options
 from app.cli.inputs import printable, search_file
+from app.cli.outputs import check_plot
+from app.cli.sets import read_labelled
 from app.errors import InputError
 from app.results import DEFAULT_MIN_SCORE, FrameResult
 from detector.detections import Detections
 
 if TYPE_CHECKING:
     from detector.evaluation.labelled import LabelledSet
-
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 # A frame's file, and its number there.
 _Key = tuple[Path, int]
@@ -60,25 +59,6 @@ def evaluate(
         from detector.evaluation.plot import plot_det
 
         plot_det({choices.search: ranking}, f"{labelled.name}: {labelled.label}", plot)
-
-
-def check_plot(file: Path) -> None:
-    """Before the search, which may take minutes."""
-    if file.suffix.lower() not in _PLOT_SUFFIXES:
-        raise InputError(f"--plot needs a name that ends in one of {', '.join(_PLOT_SUFFIXES)}, not {file.name!r}")
-    if not file.parent.is_dir():
-        raise InputError(f"{file.parent}: no such folder for --plot")
-    if importlib.util.find_spec("matplotlib") is None:
-        raise InputError("--plot needs matplotlib: install mspw with its `plot` extra")
-
-
-def read_labelled(folder: Path, label: str | None) -> "LabelledSet":
-    from detector.evaluation.labelled import LabelsError, read_set
-
-    try:
-        return read_set(folder, label)
-    except LabelsError as error:
-        raise InputError(str(error)) from None
 
 
 def _label_found(label: str, detector: options.Detector, *, may_differ: bool) -> str:

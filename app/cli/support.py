@@ -12,9 +12,10 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from app.cli.evaluate import check_plot, read_labelled
 from app.cli.inputs import printable, read_pictures
 from app.cli.options import load_models
+from app.cli.outputs import OverwriteOption, check_model_out, check_plot
+from app.cli.sets import read_labelled
 from app.errors import InputError
 from detector.arrays import Doubles
 from detector.catalog import DEFAULT_MODEL, MODELS_DIR, installed_models
@@ -32,16 +33,19 @@ def support(
     label: Annotated[str | None, typer.Option(metavar="NAME", help="The set's name for the model's objects.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the region: PNG, SVG or PDF.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a copy of the model with this Σ.")] = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Measure a model's region of support on a labelled set, and print the Σ that it gives as JSON."""
     from detector.evaluation.support import SupportError, measure_support
 
     if plot:
         check_plot(plot)
+    if out:
+        check_model_out(out, overwrite)
     if model not in installed_models() and Path(model).is_dir():
         raise InputError(f"--model needs one model here, and {printable(Path(model))} is a folder")
     (classifier,) = load_models(model)
-    copy = _copy_for(out, model, classifier) if out else None
+    copy = _copy_for(model, classifier) if out else None
     labelled = read_labelled(set_dir, label or classifier.profile.label)
     frames = [frame for frame in labelled.frames if len(frame.objects)]
     console, quiet = Console(stderr=True), not sys.stderr.isatty()
@@ -84,12 +88,8 @@ def examples(frames: Iterable["LabelledFrame"]) -> Iterator[tuple[Frame, Doubles
             raise InputError(f"{printable(path)}: frame {min(wanted)} is labelled, but the file has no such frame")
 
 
-def _copy_for(out: Path, model: str, classifier: Classifier) -> ModelFile:
+def _copy_for(model: str, classifier: Classifier) -> ModelFile:
     """What --out will hold. It is checked before the measurement, which may take minutes."""
-    if out.suffix != ".npz" or out.is_dir():
-        raise InputError(f"--out needs a file name that ends in .npz, not {out.name!r}")
-    if not out.parent.is_dir():
-        raise InputError(f"{printable(out.parent)}: no such folder for --out")
     if isinstance(classifier, Storable):
         return classifier.to_file()
     source = MODELS_DIR / f"{model}.npz" if model in installed_models() else Path(model)

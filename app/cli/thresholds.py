@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from app.cli.inputs import printable
-from app.cli.train import _decode as decode_photo
-from app.cli.train import _told as told
+from app.cli.outputs import OverwriteOption, check_model_out
+from app.cli.sets import ClassesOption, SetsArgument, read_exports
 from app.errors import InputError
 from detector.catalog import load_model_file
 from detector.modelfile import write_model
@@ -21,37 +21,24 @@ DEFAULT_RECALL = 0.99
 
 def thresholds(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL_FILE", help="A deformable part model.")],
-    set_dirs: Annotated[
-        list[Path], typer.Argument(metavar="SET_DIR...", help="Folders of photos with COCO, YOLO or VOC labels.")
-    ],
+    set_dirs: SetsArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model with its thresholds, NAME.npz.")],
-    classes: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--class", metavar="NAME", help="The sets' name for the objects; repeat to merge.  [default: label]"
-        ),
-    ] = None,
+    classes: ClassesOption = None,
     recall: Annotated[
         float, typer.Option(metavar="R", help="The share of the examples that must pass (0.5 to 1). Lower is faster.")
     ] = DEFAULT_RECALL,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the --out file.")] = False,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Learn a deformable part model's cascade thresholds from labelled photos, and print a summary as JSON."""
     from detector.classifiers.dpm import Dpm
-    from detector.evaluation.labelled import LabelsError
     from detector.training.dpm import FEWEST_EXAMPLES, collect, learn
-    from detector.training.exports.dataset import read_dataset
 
     if not 0.5 <= recall <= 1:
         raise InputError(f"--recall must be from 0.5 to 1, not {recall}")
-    _check_out(out, overwrite)
+    check_model_out(out, overwrite)
     if not isinstance(model := load_model_file(model_file), Dpm):
         raise InputError(f"{printable(model_file)} is not a deformable part model")
-    logging.getLogger("detector.training").setLevel(logging.INFO)
-    try:
-        dataset = read_dataset(set_dirs, classes or [model.profile.label], decode_photo)
-    except LabelsError as error:
-        raise InputError(told(error.faults)) from None
+    dataset = read_exports(set_dirs, classes or [model.profile.label])
     examples = collect(model, [photo for part in dataset.parts for photo in part.training])
     learnt, is_learnt = learn(model, examples, recall)
     if not is_learnt.any():
@@ -72,13 +59,3 @@ def thresholds(
         "validation_passed": int((held_out.is_best & held_out.passing(learnt.floors)).sum()),
     }
     print(json.dumps(summary), flush=True)
-
-
-def _check_out(out: Path, overwrite: bool) -> None:
-    """Before the learning, which may take minutes."""
-    if out.suffix != ".npz" or out.is_dir():
-        raise InputError(f"--out needs a file name that ends in .npz, not {out.name!r}")
-    if not out.parent.is_dir():
-        raise InputError(f"{printable(out.parent)}: no such folder for --out")
-    if out.exists() and not overwrite:
-        raise InputError(f"{printable(out)} exists: choose another --out, or pass --overwrite")

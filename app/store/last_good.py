@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from app.store import schema
-from app.store.files import write_private
+from detector.files import PRIVATE, whole_file
 
 Row = list[int | float | str | None]
 
@@ -23,7 +23,8 @@ def save(connection: sqlite3.Connection, path: Path) -> None:
         name: [list(row) for row in connection.execute(f"SELECT * FROM {name} ORDER BY rowid")]
         for name in schema.CONFIGURATION_TABLES
     }
-    write_private(path, _Copy(schema_version=schema.version(connection), tables=tables).model_dump_json(indent=1))
+    with whole_file(path, PRIVATE) as file:
+        file.write(_Copy(schema_version=schema.version(connection), tables=tables).model_dump_json(indent=1).encode())
 
 
 def restore(connection: sqlite3.Connection, path: Path) -> None:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from app.store import destinations, last_good, schema, site, streams, tokens
-from app.store.files import sync_folder
+from detector.files import sync_folder
 
 logger = logging.getLogger(__name__)
 

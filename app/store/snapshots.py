@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from app.store.files import sync_folder
+from detector.files import sync_folder
 
 PER_FOLDER = 1000
 

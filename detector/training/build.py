@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.classifiers.cascade import Trees
+from detector.files import whole_file
 from detector.modelfile import ModelFile
-from detector.training.files import whole_file
 from detector.training.network.album import Picture, open_album
 from detector.training.network.loop import Trainer
 from detector.training.network.model import load_backbone

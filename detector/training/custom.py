@@ -7,17 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from detector.evaluation.scores import Scores
+from detector.files import whole_file
 from detector.modelfile import write_model
 from detector.training.card import card_text
 from detector.training.exports.checks import listed
 from detector.training.exports.dataset import Dataset
-from detector.training.files import whole_file
 from detector.training.sources import count_objects
 from detector.training.subject import Source, Subject
 from detector.training.validation import Search, calibrated, validate
 from detector.training.workspace import workspace
 
 log = logging.getLogger(__name__)
+
+CARD_SUFFIX = ".md"
 
 _STEPS_PER_OBJECT, _STEPS = 4, (1500, 12_000)
 _POOR_AP = 0.4
@@ -43,17 +45,16 @@ def train_model(dataset: Dataset, label: str, steps: int, out: Path, search: Sea
         model = build_model(subject, sources, steps, work)
         model = calibrated(model, validate(model, dataset.validation, search))
         scores = validate(model, dataset.validation, search).summary()
-        write_model(work / "model.npz", model)
-        with whole_file(card_file(out)) as card, whole_file(out) as file:
+        with whole_file(card_file(out)) as card:
             card.write(card_text(out.name, subject, dataset, steps, scores).encode(errors="replace"))
-            file.write((work / "model.npz").read_bytes())
+            write_model(out, model)
     if scores.ap < _POOR_AP:
         log.warning("an AP of %.2f is poor: label more photos, and every object in each, or raise --steps", scores.ap)
     return scores
 
 
 def card_file(out: Path) -> Path:
-    return out.with_suffix(".md")
+    return out.with_suffix(CARD_SUFFIX)
 
 
 def work_folder(out: Path) -> Path:

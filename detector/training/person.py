@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from detector.files import whole_file
 from detector.modelfile import write_model
 from detector.training.corpus import PUBLIC_SETS, Folders, PublicSet, add_found
-from detector.training.files import whole_file
 from detector.training.network.held_out import HeldOut
 from detector.training.progress import progress
 from detector.training.sources import Photo
@@ -35,6 +35,7 @@ def _taught(photos: list[Photo], kept: Path) -> list[Photo]:
 
     if not kept.exists():
         rows = {str(photo.path): teacher.find(photo.read(), "person").tolist() for photo in progress(photos, "teacher")}
+        kept.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(kept) as file:
             file.write(json.dumps(rows).encode())
     found = json.loads(kept.read_bytes())

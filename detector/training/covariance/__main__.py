@@ -18,6 +18,7 @@ from detector.classifiers.cascade import REJECTED
 from detector.classifiers.covariance import Covariance
 from detector.classifiers.covariance.cascade import Learners
 from detector.classifiers.covariance.pyramid import LEAST_PX
+from detector.files import whole_file
 from detector.frame import Frame
 from detector.measure import best_first
 from detector.modelfile import ModelFile, write_model
@@ -29,7 +30,6 @@ from detector.search.schedule import Schedule
 from detector.training.cascade import Example, background_among, pruning_floors, restage, staged
 from detector.training.covariance.boosting import boost, running_sums
 from detector.training.covariance.samples import Samples
-from detector.training.files import whole_file
 from detector.training.fpdw import examples
 from detector.training.progress import progress
 from detector.training.sources import Photo
@@ -119,6 +119,7 @@ def train(shown: Sequence[Example], recipe: Recipe, work: Path, seed: int) -> Mo
 def _kept(file: Path, make: Callable[[], Samples]) -> Samples:
     if not file.exists():
         samples = make()
+        file.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(file) as out:
             np.savez(out, allow_pickle=False, **samples._asdict())
     with np.load(file) as arrays:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Floats
-from detector.training.files import whole_file
+from detector.files import whole_file
 from detector.training.network.boxes import sizes
 from detector.training.progress import progress
 from detector.training.sources import Photo, as_boxes

@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from detector.training.files import whole_file
+from detector.files import whole_file
 from detector.training.network.export import export
 from detector.training.network.loss import losses
 from detector.training.network.model import Network, load_backbone
