@@ -1,6 +1,9 @@
 """The colour particle filter that follows objects between detections (Pérez et al., 2002; Chu and Hsu, section III)."""
 
+import math
+
 import numpy as np
+from numpy.typing import NDArray
 
 from detector.arrays import Bytes, Doubles, Floats, kernel
 from detector.frame import Frame
@@ -85,7 +88,9 @@ def _step(
 
 
 @kernel
-def _sample_bins(planes: tuple[Bytes, Bytes, Bytes], window: Doubles, log_aspect: float, bins: np.ndarray) -> None:
+def _sample_bins(
+    planes: tuple[Bytes, Bytes, Bytes], window: Doubles, log_aspect: float, bins: NDArray[np.uint32]
+) -> None:
     y, u, v = planes
     step_x = np.exp(window[2] + min(log_aspect, 0.0)) * _SPAN / _COLUMNS
     step_y = np.exp(window[2] - max(log_aspect, 0.0)) / (_BANDS * _ROWS)
@@ -98,15 +103,15 @@ def _sample_bins(planes: tuple[Bytes, Bytes, Bytes], window: Doubles, log_aspect
 
 
 @kernel
-def _bhattacharyya(roots: Floats, bins: np.ndarray, counts: Floats) -> float:
+def _bhattacharyya(roots: Floats, bins: NDArray[np.uint32], counts: Floats) -> float:
     """It visits only the bins that were hit. `counts` is scratch: all zero, before and after."""
     for number in bins:
         counts[number] += 1
-    total = np.float32(0)
+    total = 0.0
     for number in bins:
-        total += roots[number] * np.sqrt(counts[number])
+        total += roots[number] * math.sqrt(counts[number])
         counts[number] = 0
-    return float(total / np.sqrt(len(bins)))
+    return total / math.sqrt(len(bins))
 
 
 @kernel

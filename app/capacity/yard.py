@@ -53,7 +53,7 @@ def draw_person(canvas: Bytes, centre: float, top: float, height: float) -> None
 def _background(rng: np.random.Generator) -> Bytes:
     """Rough ground strewn with poles and blocks: bare ground would cost less to search than any site does."""
     roughness = sum(cv2.resize(rng.normal(0, 7, (9 * n, 16 * n)), _SIZE) for n in (1, 5, 25))
-    canvas = np.clip(np.array([176, 170, 158]) + np.asarray(roughness)[..., None], 0, 255).astype(np.uint8)
+    canvas: Bytes = np.clip(np.array([176, 170, 158]) + np.asarray(roughness)[..., None], 0, 255).astype(np.uint8)
     for _ in range(_CLUTTER):
         start, colour = rng.integers(0, _SIZE), (rng.integers(60, 220) + rng.integers(-25, 25, 3)).tolist()
         reach = rng.permutation([rng.integers(-6, 6), rng.integers(20, 90)])
