@@ -5,6 +5,7 @@ import json
 import runpy
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -101,6 +102,22 @@ def media_of(name: str) -> Path:
 
 def labels_of(name: str) -> dict[str, Any]:
     return json.loads((SHARED / "data" / name / "labels.json").read_text())
+
+
+def scores_where_searched(name: str, lines: list[Line], label: str | None = None, **options: float) -> dict[str, float]:
+    """The referee's, on only those pictures of the set that `lines` cover."""
+    labels = labels_of(name)
+    if "video" in labels["info"]:
+        frames = {line["frame"] for line in lines}
+        labels["images"] = [image for image in labels["images"] if image["frame"] in frames]
+    else:
+        names = {Path(line["source"]).name for line in lines}
+        labels["images"] = [image for image in labels["images"] if Path(image["file_name"]).name in names]
+    numbers = {image["id"] for image in labels["images"]}
+    labels["annotations"] = [each for each in labels["annotations"] if each["image_id"] in numbers]
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "labels.json").write_text(json.dumps(labels))
+        return referee()(Path(folder), lines, label, **options)
 
 
 def with_profile(classifier: Classifier, **changes: Any) -> Classifier:

@@ -17,11 +17,11 @@ import typer
 from websockets.asyncio.client import connect
 
 from benchmarks import yolox
-from benchmarks.harness import SHARED, Line, print_table, referee
+from benchmarks.harness import Line, print_table, scores_where_searched
 from benchmarks.scenes import PLAZA, PLAZA_FRAMES, PLAZA_ZOOM, plaza
 from tests.app.support.server import Server
 
-ROWS = ["person:10:1", "person:10:8", "person:10:16", "person:25:16", "yolox-640:10:8"]
+ROWS = [f"person:{row}" for row in ("10:1", "10:8", "10:16", "10:26", "25:20")] + ["yolox-640:10:10", "yolox-640:10:11"]
 SETTLE_S = 4
 
 
@@ -44,18 +44,12 @@ async def follow_all(server: Server, names: list[str], seconds: float) -> list[l
 
 def accuracy(lines: list[Line], rate: int) -> tuple[float, float]:
     """Precision and recall of what a client was sent, over the frames that it was sent."""
-    labels = json.loads((SHARED / "data" / PLAZA / "labels.json").read_text())
     by_frame = {((line["frame"] + 1) * 10 - 1) // rate % PLAZA_FRAMES: line["detections"] for line in lines}
-    labels["images"] = [image for image in labels["images"] if image["frame"] in by_frame]
-    kept = {image["id"] for image in labels["images"]}
-    labels["annotations"] = [each for each in labels["annotations"] if each["image_id"] in kept]
     shrunk = [
         {"frame": frame, "detections": [each | {"box": [side / PLAZA_ZOOM for side in each["box"]]} for each in found]}
         for frame, found in by_frame.items()
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "labels.json").write_text(json.dumps(labels))
-        scores = referee()(Path(folder), shrunk)
+    scores = scores_where_searched(PLAZA, shrunk)
     return scores["precision"], scores["recall"]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from detector.arrays import Floats
 from detector.seam import Profile, Scan
 from detector.search.lattice import Lattice
 from detector.search.proposals import NO_WINDOWS, Kernels, Proposal, blend
@@ -21,9 +22,9 @@ def search_particles(
         windows = lattice.claim(proposal.draw(stage.count, rng), unvisited)
         response, scores = scan.respond(windows)
         # Lines 8 to 13: p_i(Z|X) = Σ_j π_j N(μ_j, Σ_i), with π_j ∝ R(μ_j)^λ_i
-        weights = response**stage.exponent
+        weights = _raised(response, stage.exponent)
         if schedule.adaptive:
-            weights = weights * unexplained(windows, np.concatenate(kept), np.concatenate(kept_scores), profile)
+            weights *= unexplained(windows, np.concatenate(kept), np.concatenate(kept_scores), profile)
         density = Kernels(windows, weights, support * stage.narrowing, schedule.draws_per_response)
         # Line 15: q_i = (1 - α_i) q_{i-1} + α_i p_i
         proposal = blend(proposal, density, stage.adaptation)
@@ -35,3 +36,10 @@ def search_particles(
         if stopping.is_due(windows, response, weights):
             break
     return Retained(np.concatenate(kept), np.concatenate(kept_scores), sum(map(len, stages)), stages)
+
+
+def _raised(response: Floats, exponent: float) -> Floats:
+    """Most responses are 0, whose power takes numpy six times as long as that of 1."""
+    is_zero = response == 0
+    raised: Floats = (response + is_zero) ** exponent - is_zero
+    return raised

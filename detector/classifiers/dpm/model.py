@@ -35,7 +35,7 @@ _SMALL_DISCOUNT, _LARGE_GROWTH = 0.2, math.log(4)
 
 _SCHEDULE = Schedule(
     stage_count=3,
-    count_rate=-2.5,
+    count_rate=-1.5,
     exponent=6.5,
     exponent_rate=0,
     variance_rate=0,

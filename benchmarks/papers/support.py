@@ -1,14 +1,13 @@
-"""The regions of support of Gualdi's figures 3 to 6: `python -m benchmarks.support docs/images/support.png`."""
+"""The regions of support of Gualdi's figures 3 to 6."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
-import typer
 
 from app.cli.support import examples
 from benchmarks.harness import SHARED, print_table
-from detector.catalog import installed_models, load_model
+from detector.catalog import load_model
 from detector.evaluation.labelled import read_set
 from detector.evaluation.support import Support, measure_support
 from detector.evaluation.support_plot import support_figure
@@ -30,12 +29,7 @@ def main(plot_file: Path) -> None:
     supports = {
         model: measure_support(load_model(model), examples(read_set(SHARED / "data" / name).frames))
         for model, name in SETS.items()
-        if model in installed_models()
     }
     header = ["Model", "Set", "Measured Σ (x, y, log size)", "The profile's Σ", "Peak's offset", "Accepted there"]
     print_table(header, (row(model, support) for model, support in supports.items()))
     support_figure(supports).savefig(plot_file)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,4 +1,4 @@
-"""`face` on `faces-test`, particles against sliding and against OpenCV: `python -m benchmarks.face`."""
+"""`face` on `faces-test`, particles against sliding and against OpenCV."""
 
 from statistics import mean
 
@@ -49,7 +49,3 @@ def main() -> None:
     header = ["Search", "Windows", "AP, CPU", "Precision, recall at 0.5", "CPU over particles'"]
     print_table(header, (row(name, each, particles) for name, each in runs.items()))
     print("\nAP of particles by seed: " + ", ".join(f"{run.ap:.3f}" for run in particles))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,15 +1,14 @@
-"""Tables 3 and 4 and figure 9 of Gualdi et al., on our data: `python -m benchmarks.gualdi docs/images`."""
+"""Tables 3 and 4 and figure 9 of Gualdi et al., on our data."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
-import typer
 from matplotlib.figure import Figure
 
-from benchmarks import gualdi_published as published
-from benchmarks.gualdi_stills import CASES, COLUMNS, HEADER, at_similar_speed, columns, rows
 from benchmarks.harness import VIDEOS, Run, in_turn, print_table, ready, with_profile
+from benchmarks.papers import gualdi_published as published
+from benchmarks.papers.gualdi_stills import CASES, COLUMNS, HEADER, at_similar_speed, columns, rows
 from detector.catalog import load_model
 from detector.seam import Classifier
 from detector.search.schedule import REDUCED
@@ -150,7 +149,3 @@ def main(images_folder: Path) -> None:
     print_table(HEADER, (row for case in CASES for row in rows(case)))
     print("\n## Table 4: `covariance` on video. AP, speed-up; windows, CPU")
     print_table(["Set", "Budget", "Sliding", "Particles", "Particles in the filter"], video_rows(model))
-
-
-if __name__ == "__main__":
-    typer.run(main)

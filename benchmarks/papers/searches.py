@@ -1,9 +1,8 @@
-"""Particles against sliding on `inria-test`: `python -m benchmarks.searches docs/images/searches.png`."""
+"""Particles against sliding on `inria-test`."""
 
 from pathlib import Path
 from statistics import mean
 
-import typer
 from matplotlib.figure import Figure
 
 from benchmarks.harness import Run, cell, ours, peer, print_table, with_profile
@@ -76,7 +75,3 @@ def main(plot_file: Path) -> None:
     vga = [line["cpu_ms"] for line in sliding.lines if {line["width"], line["height"]} == {640, 480}]
     print(f"\nSliding fpdw on the {len(vga)} photos of 640x480: {1000 / mean(vga):.0f} fps")
     plot(curves, opencv, plot_file)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchmarks import gualdi_published as published
 from benchmarks.harness import Run, from_memory, with_profile
+from benchmarks.papers import gualdi_published as published
 from detector.catalog import load_model
 from detector.seam import Classifier
 from detector.search.schedule import COMPREHENSIVE, REDUCED

@@ -1,11 +1,8 @@
-"""The published deformable part models, and Chu and Hsu's Tables III to VI: `python -m benchmarks.dpm`."""
+"""The published deformable part models, and Chu and Hsu's Tables III to VI."""
 
 import gc
-import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -14,7 +11,7 @@ import cv2
 from app.cli.inputs import list_media, search_file
 from app.cli.options import Detector
 from app.cli.thresholds import DEFAULT_RECALL
-from benchmarks.harness import SHARED, Line, labels_of, media_of, print_table, referee
+from benchmarks.harness import SHARED, Line, media_of, print_table, scores_where_searched
 from detector.classifiers.dpm import Dpm, read_latentsvm, read_mat
 from detector.options import SearchOptions
 from detector.training.dpm import collect, learn
@@ -25,6 +22,14 @@ SEEDS = (0, 1, 2)
 # The model, its measuring set, and the set that its thresholds are learnt from.
 TARGETS = (("car", "voc-test", "voc-train"), ("inriaperson", "inria-test", "inria-train"))
 CROWD = "mot16-02"
+PUBLISHED = {
+    "DPM": "0.307",
+    "csc-DPM": "0.280, 1x, 14.4x",
+    "mspw-DPM": "0.241, 1.81x, 24.5x",
+    "mspw-DPM (e)": "0.242, 1.96x, 25.4x",
+    "mspw-DPM (e+a)": "0.243, 1.91x, 26.9x",
+    "mspw-DPM (e+a+b)": "0.202, 2.52x, 34.5x",
+}
 
 Variant = tuple[Sequence[Dpm], dict[str, Any]]
 """Models, and the options that they run under."""
@@ -47,15 +52,7 @@ class Trial:
 
     def scores(self, key: str, labels: Sequence[str | None] = (None,), **options: float) -> list[float]:
         """For each seed, the mean over `labels` that have objects, on the photos that were searched."""
-        document = labels_of(self.name)
-        if "video" not in document["info"]:
-            searched = {Path(line["source"]).name for line in self.seeds[0]}
-            document["images"] = [each for each in document["images"] if Path(each["file_name"]).name in searched]
-            numbers = {each["id"] for each in document["images"]}
-            document["annotations"] = [each for each in document["annotations"] if each["image_id"] in numbers]
-        with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "labels.json").write_text(json.dumps(document))
-            scored = [[referee()(Path(folder), lines, label, **options) for label in labels] for lines in self.seeds]
+        scored = [[scores_where_searched(self.name, run, label, **options) for label in labels] for run in self.seeds]
         return [mean(each[key] for each in by_label if each["objects"]) for by_label in scored]
 
     def cell(self) -> str:
@@ -64,7 +61,7 @@ class Trial:
         return f"{mean(aps):.3f}{spread}, {self.mean_of('cpu_ms'):.1f} ms"
 
     def speed_up(self, baseline: "Trial") -> str:
-        return f"{baseline.mean_of('cpu_ms') / self.mean_of('cpu_ms'):.1f}x"
+        return f"{baseline.mean_of('cpu_ms') / self.mean_of('cpu_ms'):.3g}x"
 
 
 def published(name: str) -> Dpm:
@@ -127,7 +124,15 @@ def print_voc_tables() -> None:
     trials, labels = compare("voc-test", variants, seeds=(0,), step=2), [model.profile.label for model in models]
     print(f"\nTables III to V: all {len(models)} classes on one pyramid, on every second photo of `voc-test`")
     print_table(
-        ["Method", "Mean AP (III)", "Windows", "CPU a photo (IV)", "Against csc-DPM (IV)", "Against DPM (V)"],
+        [
+            "Method",
+            "Mean AP (III)",
+            "Windows",
+            "CPU a photo (IV)",
+            "Against csc-DPM (IV)",
+            "Against DPM (V)",
+            "Paper: AP, IV, V",
+        ],
         (
             [
                 key,
@@ -136,6 +141,7 @@ def print_voc_tables() -> None:
                 f"{trial.mean_of('cpu_ms'):.0f} ms",
                 trial.speed_up(trials["csc-DPM"]),
                 trial.speed_up(trials["DPM"]),
+                PUBLISHED[key],
             ]
             for key, trial in trials.items()
         ),
@@ -162,7 +168,3 @@ def main() -> None:
     print_targets()
     print_voc_tables()
     print_crowd()
-
-
-if __name__ == "__main__":
-    main()
