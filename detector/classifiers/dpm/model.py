@@ -39,7 +39,7 @@ _SCHEDULE = Schedule(
     exponent=6.5,
     exponent_rate=0,
     variance_rate=0,
-    draws_per_response=45,
+    draws_per_response=36,
     early_jump=True,
     jump_below=0.36,
 )
@@ -179,7 +179,7 @@ def _profile(label: str, stars: Stars, threshold: float) -> Profile:
         level_step=OCTAVE // 2,
         support=(cell / 2, max(cell / 2, 0.06 * rows * cell), 0.08),
         schedule=_SCHEDULE,
-        budget_share=0.2,
+        budget_share=0.235,
         bandwidth=(0.02, 0.02, 0.02),
         max_iou=0.4,
         max_cover=0.7,
