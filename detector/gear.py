@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from detector.arrays import Bytes, Doubles
 from detector.frame import Frame, Planes
+from detector.inference import open_session
 from detector.modelfile import ModelError
 
 GEAR_MODEL = Path(__file__).parent / "models" / "gear" / "gear.onnx"
@@ -55,13 +56,8 @@ class GearNetwork:
     """An ONNX graph from `pixels` (n, 128, 96, 3), RGB bytes, to `logits` (n, items), with a header as metadata."""
 
     def __init__(self, onnx: bytes) -> None:
-        import onnxruntime  # the API's process needs only this module's names
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(onnx)
             header = Header.model_validate_json(self._session.get_modelmeta().custom_metadata_map[HEADER_KEY])
         except Exception as error:  # onnxruntime's errors have no narrower base
             raise ModelError("the helmet and vest model is damaged, or is from another release") from error

@@ -4,12 +4,12 @@ import math
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from detector.arrays import Doubles
 from detector.classifiers.render import GREY, render
 from detector.classifiers.sightings import CELL, objects_among, sightings_in
 from detector.frame import Frame
+from detector.inference import open_session
 
 _ALIGN = 16  # a strip's sides are multiples of this
 _MIRRORED_CHANNELS = np.array([0, 3, 2, 1, 4])
@@ -27,13 +27,8 @@ class Network:
     """
 
     def __init__(self, onnx: bytes, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-        options.enable_mem_pattern = False  # it would keep a plan for every shape of strip ever seen
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(onnx, threads)
             cells = self._session.run(["cells"], {"pixels": np.zeros((1, 32, 32, 3), np.uint8)})[0]
         except Exception as error:  # onnxruntime's errors have no narrower base
             raise ValueError(f"its network does not run: {str(error).splitlines()[0]}") from error

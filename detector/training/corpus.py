@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from detector.arrays import Floats
-from detector.training.network.boxes import areas, intersections, overlaps, sizes
+from detector.training.boxes import areas, intersections, overlaps, sizes
 from detector.training.sources import Photo, as_boxes, images_in, read_coco, read_voc, read_yolo
 
 _SURE, _POSSIBLE = 0.9, 0.5

@@ -7,9 +7,9 @@ import numpy as np
 from detector.arrays import Floats, Ints
 from detector.classifiers.cascade import Trees
 from detector.frame import Frame
+from detector.training.boxes import sizes
 from detector.training.cascade import Example, Recipe, false_alarms, train_cascade
 from detector.training.network.album import Picture
-from detector.training.network.boxes import sizes
 from detector.training.sources import Photo, as_boxes
 from detector.training.subject import Source, Subject
 

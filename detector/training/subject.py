@@ -11,7 +11,7 @@ from detector.classifiers.cascade import Template
 from detector.classifiers.crops import Framing
 from detector.seam import Profile
 from detector.search.schedule import Schedule
-from detector.training.network.boxes import sizes
+from detector.training.boxes import sizes
 from detector.training.network.contract import SMALLEST_ORIGINAL, STRIDE
 from detector.training.sources import Photo
 

@@ -7,9 +7,9 @@ from random import Random
 from typing import NamedTuple
 
 from detector.evaluation.coco import LabelsError
+from detector.training.boxes import sizes
 from detector.training.exports.checks import Decode, checked_photo, class_counts, require_classes
 from detector.training.exports.layouts import Entry, Export, read_export
-from detector.training.network.boxes import sizes
 from detector.training.network.contract import SMALLEST_ORIGINAL
 from detector.training.progress import progress
 from detector.training.sources import Photo, count_objects

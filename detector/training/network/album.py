@@ -10,7 +10,7 @@ import numpy as np
 
 from detector.arrays import Bytes, Floats
 from detector.files import whole_file
-from detector.training.network.boxes import sizes
+from detector.training.boxes import sizes
 from detector.training.progress import progress
 from detector.training.sources import Photo, as_boxes
 

@@ -10,8 +10,8 @@ from random import Random
 import numpy as np
 
 from detector.arrays import Bytes, Floats, Mask
+from detector.training.boxes import sizes
 from detector.training.network.album import Picture
-from detector.training.network.boxes import sizes
 from detector.training.network.contract import LARGEST, SMALLEST, SMALLEST_ORIGINAL, STRIDE
 from detector.training.network.views import Labels, View, map_boxes, random_pose
 from detector.training.subject import Source, Subject

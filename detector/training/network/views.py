@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, kernel
+from detector.training.boxes import areas, sizes
 from detector.training.network.album import Picture
-from detector.training.network.boxes import areas, sizes
 from detector.training.network.contract import GREY, LARGEST, SMALLEST
 from detector.training.network.degrade import degrade
 from detector.training.network.plant import add_plant

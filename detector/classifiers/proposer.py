@@ -1,4 +1,4 @@
-"""`person`: a short cascade steers the particles, and a network resolves the windows that it retains."""
+"""`person` and its kind: a short cascade steers the particles, and a network resolves the windows that it retains."""
 
 from dataclasses import dataclass
 from typing import Self
