@@ -22,8 +22,15 @@ def train(tmp_path, capsys):
     return run
 
 
+@pytest.fixture
+def torch():
+    """Training flushes subnormal numbers to zero for its whole process, which later tests must not inherit."""
+    yield (torch := pytest.importorskip("torch", reason="needs the `train` extra"))
+    torch.set_flush_denormal(False)
+
+
+@pytest.mark.usefixtures("torch")
 def test_an_interrupted_training_resumes_and_its_model_finds_fresh_objects(train, tmp_path, capsys, monkeypatch):
-    pytest.importorskip("torch", reason="needs the `train` extra")
     from detector.training.network import loop
 
     learn, steps = loop.Trainer._learn, []
