@@ -23,7 +23,7 @@ class CompileProgress:
         if self._said_s == -math.inf:
             logger.info("compiling kernels for this machine, which takes about a minute and is done once")
         else:
-            logger.info("compiling kernels: %d done", self._done)
+            logger.info("compiling kernels: %d functions done", self._done)
         self._said_s = time.monotonic()
 
 

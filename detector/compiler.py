@@ -86,7 +86,7 @@ class _Watch(event.Listener):  # type: ignore[misc]
 
     def on_end(self, _: object) -> None:
         compiling.depth -= 1
-        compiling.done += not compiling.depth
+        compiling.done += 1
 
 
 event.register("numba:compile", _Watch())

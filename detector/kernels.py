@@ -19,7 +19,7 @@ class Compiling:
 
     def __init__(self) -> None:
         self.depth = 0
-        self.done = 0  # kernels, without those that they call
+        self.done = 0  # functions, numba's own among them
         self.listeners: list[Callable[[int], None]] = []  # they hear `done` whenever a compilation starts
 
 

@@ -36,10 +36,10 @@ _SMALL_DISCOUNT, _LARGE_GROWTH = 0.2, math.log(4)
 _SCHEDULE = Schedule(
     stage_count=3,
     count_rate=-1.5,
-    exponent=6.5,
-    exponent_rate=0,
+    exponent=7,
+    exponent_rate=0.3,
     variance_rate=0,
-    draws_per_response=36,
+    draws_per_response=70,
     early_jump=True,
     jump_below=0.36,
 )
@@ -177,7 +177,8 @@ def _profile(label: str, stars: Stars, threshold: float) -> Profile:
         # holds the parts of another. Later stages pay for a patch of features wherever they land, so they draw few.
         first_level=3,
         level_step=OCTAVE // 2,
-        support=(cell / 2, max(cell / 2, 0.06 * rows * cell), 0.08),
+        # Narrower than the region of support: those stages climb to a peak that the first has already found.
+        support=(0.225 * cell, max(0.375, 0.025 * rows) * cell, 0.06),
         schedule=_SCHEDULE,
         budget_share=0.235,
         bandwidth=(0.02, 0.02, 0.02),
