@@ -36,9 +36,6 @@ class SearchChoices(BaseModel):
 
 def check_min_height(min_height: float | None, frame: Frame) -> None:
     """Looking for small objects means enlarging the picture, in a process that holds other streams."""
-    if min_height is not None and min_height < (least := _least_min_height(frame)):
+    least = math.ceil(math.sqrt(frame.width * frame.height) / limits.SIDE_TO_MIN_HEIGHT)
+    if min_height is not None and min_height < least:
         raise TooLargeError(f"min_height must be at least {least} for a {frame.width}x{frame.height} image")
-
-
-def _least_min_height(frame: Frame) -> int:
-    return math.ceil(math.sqrt(frame.width * frame.height) / limits.SIDE_TO_MIN_HEIGHT)

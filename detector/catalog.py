@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import cast
 
-from detector.modelfile import ModelError, read_model
+from detector.modelfile import ModelError, first_bytes, read_model
 from detector.seam import Classifier
 
 DEFAULT_MODEL = "person"
@@ -57,7 +57,7 @@ def load_model_file(path: Path, threads: int = 1) -> Classifier:
         case ".mat":
             return _call("dpm:read_mat", path)
         case ".xml":
-            return _call("dpm:read_latentsvm" if b"<Model>" in _beginning(path) else "haar:read_haar", path)
+            return _call("dpm:read_latentsvm" if b"<Model>" in first_bytes(path, 256) else "haar:read_haar", path)
     model = read_model(path)
     if model.kind not in _KINDS:
         raise ModelError(f"{path} holds a model of the kind {model.kind!r}, which this release cannot run")
@@ -71,14 +71,6 @@ def load_model_file(path: Path, threads: int = 1) -> Classifier:
 
 def _call(name: str, *arguments: object) -> Classifier:
     return cast(Classifier, resolve_name(f"{_PACKAGE}.{name}")(*arguments))
-
-
-def _beginning(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(256)
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
 
 
 @functools.cache

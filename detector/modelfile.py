@@ -68,6 +68,15 @@ def read_model(path: Path) -> ModelFile:
     return ModelFile(header.kind, header.profile, arrays)
 
 
+def first_bytes(path: Path, count: int) -> bytes:
+    """At most `count` bytes of a model in someone else's format."""
+    try:
+        with path.open("rb") as file:
+            return file.read(count)
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
+
+
 def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:

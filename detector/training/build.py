@@ -1,16 +1,13 @@
 """From labelled photos to a model of the kind `network`. Every stage keeps its result, so a second call resumes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from detector.classifiers.cascade import Trees
-from detector.files import whole_file
 from detector.modelfile import ModelFile
 from detector.training.network.album import Picture, open_album
 from detector.training.network.loop import Trainer
@@ -20,8 +17,7 @@ from detector.training.network.processor import prepare_process
 from detector.training.progress import progress
 from detector.training.steering import decoys_in, train_steering
 from detector.training.subject import Source, Subject
-
-_Arrays = Mapping[str, NDArray[Any]]
+from detector.training.workspace import Arrays, kept_arrays
 
 # See `Proposer`. The filter's constants suit this slope.
 _CALIBRATION = (3.0, 0.44)
@@ -33,7 +29,7 @@ def build_model(subject: Subject, sources: Sequence[Source], steps: int, work: P
     if not (checkpoint := work / "checkpoint.pt").exists():
         load_backbone(pretrained=True)  # so that a failed download wastes no work
     albums = [(source, open_album(source.photos, work / f"{index}.pixels")) for index, source in enumerate(sources)]
-    trees = Trees.from_arrays(_kept(work / "cascade.npz", lambda: train_steering(subject, albums).arrays()))
+    trees = Trees.from_arrays(kept_arrays(work / "cascade.npz", lambda: train_steering(subject, albums).arrays()))
     albums = [
         (source, _with_decoys(album, subject, trees, work / f"{index}-decoys.npz"))
         for index, (source, album) in enumerate(albums)
@@ -44,18 +40,9 @@ def build_model(subject: Subject, sources: Sequence[Source], steps: int, work: P
 
 
 def _with_decoys(album: list[Picture], subject: Subject, trees: Trees, file: Path) -> list[Picture]:
-    def find() -> _Arrays:
+    def find() -> Arrays:
         rng = np.random.default_rng(0)
         return {str(i): decoys_in(each, subject, trees, rng) for i, each in enumerate(progress(album, "decoys"))}
 
-    decoys = _kept(file, find)
+    decoys = kept_arrays(file, find)
     return [replace(picture, decoys=decoys[str(index)]) for index, picture in enumerate(album)]
-
-
-def _kept(file: Path, make: Callable[[], _Arrays]) -> _Arrays:
-    if not file.exists():
-        arrays = make()
-        with whole_file(file) as out:
-            np.savez(out, allow_pickle=False, **arrays)
-    with np.load(file) as saved:
-        return dict(saved)

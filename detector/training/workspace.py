@@ -4,14 +4,21 @@ import fcntl
 import hashlib
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.files import whole_file
 from detector.modelfile import ModelError
 from detector.training.subject import Source, Subject
 
 log = logging.getLogger(__name__)
+
+Arrays = Mapping[str, NDArray[Any]]
 
 _VERSION = 1  # raise it when a stage changes what it keeps
 
@@ -37,6 +44,16 @@ def workspace(parent: Path, subject: Subject, sources: Sequence[Source], steps: 
             for folder in work, parent:
                 with suppress(OSError):  # unless it holds something
                     folder.rmdir()
+
+
+def kept_arrays(file: Path, make: Callable[[], Arrays]) -> Arrays:
+    """What `make` gives, which is called only if no earlier run left it in `file`."""
+    if not file.exists():
+        arrays = make()
+        with whole_file(file) as out:
+            np.savez(out, allow_pickle=False, **arrays)
+    with np.load(file) as saved:
+        return dict(saved)
 
 
 def _fingerprint(subject: Subject, sources: Sequence[Source], steps: int) -> str:

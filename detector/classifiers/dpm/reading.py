@@ -7,7 +7,7 @@ from detector.classifiers.dpm.latentsvm import parse_latentsvm
 from detector.classifiers.dpm.matlab import parse_mat
 from detector.classifiers.dpm.model import Dpm
 from detector.classifiers.dpm.star import Published
-from detector.modelfile import ModelError
+from detector.modelfile import ModelError, first_bytes
 
 MAX_BYTES = 16 << 20
 
@@ -23,13 +23,10 @@ def read_latentsvm(path: Path) -> Dpm:
 
 
 def _read(path: Path, parse: Callable[[bytes], Published]) -> Dpm:
+    content = first_bytes(path, MAX_BYTES + 1)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
         return Dpm.from_published(parse(content))
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
     except ValueError as error:
         raise ModelError(f"cannot use {path} as a deformable part model: {error}") from error

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 import numpy as np
 
 from detector.classifiers.haar.cascade import RECTS, Cascade
-from detector.modelfile import ModelError
+from detector.modelfile import ModelError, first_bytes
 
 MAX_BYTES = 32 << 20
 
@@ -37,14 +37,11 @@ _Tree = list[_Node]
 
 
 def read_cascade(path: Path) -> Cascade:
+    text = first_bytes(path, MAX_BYTES + 1)
     try:
-        with path.open("rb") as file:
-            text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
         return _cascade(fromstring(_COMMENT.sub(b"", text).lstrip()))
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
     except (ParseError, LookupError) as error:  # the second is for an encoding that Python does not know
         raise ModelError(f"{path} is damaged or is not XML: {str(error).partition(': line')[0]}") from error
     except (ValueError, OverflowError) as error:

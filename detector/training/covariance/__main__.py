@@ -18,7 +18,6 @@ from detector.classifiers.cascade import REJECTED
 from detector.classifiers.covariance import Covariance
 from detector.classifiers.covariance.cascade import Learners
 from detector.classifiers.covariance.pyramid import LEAST_PX
-from detector.files import whole_file
 from detector.frame import Frame
 from detector.measure import best_first
 from detector.modelfile import ModelFile, write_model
@@ -33,6 +32,7 @@ from detector.training.covariance.samples import Samples
 from detector.training.fpdw import examples
 from detector.training.progress import progress
 from detector.training.sources import Photo
+from detector.training.workspace import kept_arrays
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,8 @@ def train(shown: Sequence[Example], recipe: Recipe, work: Path, seed: int) -> Mo
     """Samples are kept in `work`. Each step has its own generator, so a resumed run gives the same model."""
 
     def kept(name: str, step: int, make: Callable[[np.random.Generator], Samples]) -> Samples:
-        return _kept(work / f"{name}.npz", partial(make, np.random.default_rng([seed, step])))
+        work.mkdir(parents=True, exist_ok=True)
+        return Samples(**kept_arrays(work / f"{name}.npz", lambda: make(np.random.default_rng([seed, step]))._asdict()))
 
     def cascade(floors: tuple[float, float]) -> Learners:
         count = recipe.rounds[len(negatives) - 1]
@@ -114,16 +115,6 @@ def train(shown: Sequence[Example], recipe: Recipe, work: Path, seed: int) -> Mo
     for number in range(len(recipe.rounds)):
         negatives.append(kept(f"negatives-{number}", 2 + number, mine))
     return ModelFile("covariance", PROFILE, {**cascade(_FINAL_FLOORS).arrays(), "calibration": np.array(CALIBRATION)})
-
-
-def _kept(file: Path, make: Callable[[], Samples]) -> Samples:
-    if not file.exists():
-        samples = make()
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(file) as out:
-            np.savez(out, allow_pickle=False, **samples._asdict())
-    with np.load(file) as arrays:
-        return Samples(**arrays)
 
 
 def _positives(people: Sequence[Example], rng: np.random.Generator) -> Samples:
