@@ -8,12 +8,12 @@ from pathlib import Path
 
 from app.access import Access
 from app.delivery.dispatch import Dispatch
-from app.site.office import Office
+from app.records.recorder import Office
 from app.store.database import Database
 from app.store.snapshots import Snapshots
-from app.streams.registry import Registry
-from app.streams.uploads import Uploads
-from app.web.videos import Videos
+from app.supervision.photo_queue import Uploads
+from app.supervision.registry import Registry
+from app.supervision.uploaded_videos import Videos
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ import cv2
 from app.cli.inputs import list_media, read_pictures, search_file
 from app.cli.options import Detector
 from app.media.picture import Picture
-from app.results import Searcher
+from app.media.searching import Searcher
 from detector.arrays import Bytes
 from detector.options import SearchOptions
 from detector.seam import Classifier

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from app.media.sources import VideoFile
+from app.domain.sources import VideoFile
 from app.media.video import Video
 from benchmarks.harness import media_of, print_table
 from benchmarks.tracks import labelled_tracks, upright_iou

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 
 from app.capacity.clips import Camera, write_clip
-from app.media.sources import VideoFile
+from app.domain.sources import VideoFile
 from app.media.video import Video
 from benchmarks.harness import media_of
 from detector.frame import Frame, Planes

@@ -9,12 +9,12 @@ from statistics import mean
 
 import cv2
 
-from app.media.sources import VideoFile
+from app.domain.site import SiteSettings
+from app.domain.sources import VideoFile
+from app.domain.streams import StreamSpec
+from app.media.searching import Searcher
 from app.media.video import Video
-from app.results import Searcher
-from app.site.settings import SiteSettings
-from app.site.watch import Watch
-from app.streams.spec import StreamSpec
+from app.rules.engine import Watch
 from benchmarks.harness import labels_of, media_of, print_table
 from detector.catalog import DEFAULT_MODEL, load_model
 from detector.options import SearchOptions

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from app.domain.sources import VideoFile
 from app.media.picture import shrunk
-from app.media.sources import VideoFile
 from app.media.video import Video
-from app.site.tamper import CHECK_S, TamperCheck
+from app.rules.tamper import CHECK_S, TamperCheck
 from benchmarks.harness import media_of, print_table
 from detector.arrays import Bytes
 from detector.frame import Frame

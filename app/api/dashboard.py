@@ -6,19 +6,20 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 
-from app import limits, web
+from app import limits
 from app.api.context import TheService
 from app.api.forms import read_chunks
 from app.api.streams import StreamView, view_of
+from app.domain.streams import Name
 from app.errors import NotFoundError
-from app.streams.messages import TakePreview
-from app.streams.spec import Name
-from app.web.preview import Preview
+from app.protocol.messages import TakePreview
+from app.protocol.preview import Preview
 
 router = APIRouter(tags=["dashboard"])
 
+_STATIC = Path(__file__).parents[1] / "web" / "static"
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_FILES = {path.name: path for path in (Path(web.__file__).parent / "static").iterdir() if path.suffix in _TYPES}
+_FILES = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _BODY = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 

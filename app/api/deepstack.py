@@ -13,10 +13,10 @@ from app.api.context import TheService
 from app.api.credentials import find_credential
 from app.api.forms import IMAGE_FIELD, Part, image_in, read_upload
 from app.api.problems import refusal, status_of
+from app.domain.results import Detection
 from app.errors import InputError, UnavailableError
-from app.results import Detection
+from app.protocol.messages import DetectPhoto
 from app.service import Service
-from app.streams.messages import DetectPhoto
 from detector.catalog import DEFAULT_MODEL
 from detector.options import SearchOptions
 

@@ -6,13 +6,13 @@ from pydantic import BaseModel, Field
 from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.delivery.outbox import Outbox
-from app.delivery.spec import DestinationSpec, Url
+from app.domain.destinations import DestinationSpec, Url
+from app.domain.events import EventType, Incident
+from app.domain.streams import Name
+from app.records.event_log import Entry
 from app.service import Service
-from app.site.events import EventType, Incident
-from app.site.journal import Entry
 from app.store import events
 from app.store.times import now_ms
-from app.streams.spec import Name
 
 router = APIRouter(prefix="/v1/destinations", tags=["alerts"])
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from app import limits
 from app.api.context import TheService
 from app.api.forms import IMAGE_FIELD, image_in, read_upload
-from app.choices import SearchChoices
-from app.results import DEFAULT_MIN_SCORE, FrameResult
-from app.streams.messages import DetectPhoto
+from app.domain.results import DEFAULT_MIN_SCORE, FrameResult
+from app.domain.search_options import SearchChoices
+from app.protocol.messages import DetectPhoto
 from detector.catalog import DEFAULT_MODEL
 
 router = APIRouter(tags=["photos"])

@@ -13,10 +13,10 @@ from app import limits
 from app.api.context import TheService
 from app.api.periods import Time, site_ms
 from app.api.sockets import serve_socket
+from app.domain.events import Event, EventType
 from app.errors import NotFoundError
-from app.site import spreadsheet
-from app.site.events import Event, EventType
-from app.site.office import Office
+from app.records import csv as csv_export
+from app.records.recorder import Office
 from app.store.events import LAST_ID, Selection
 
 router = APIRouter(tags=["events"])
@@ -84,8 +84,8 @@ async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()
 
 
 async def _csv(office: Office, selection: Selection) -> AsyncIterator[str]:
-    yield spreadsheet.header()
+    yield csv_export.header()
     while page := await office.journal.page(selection):
-        yield spreadsheet.rows(page, office.settings.zone)
+        yield csv_export.rows(page, office.settings.zone)
         last = page[-1].id
         selection = replace(selection, before=last) if selection.newest_first else replace(selection, after=last)

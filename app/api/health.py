@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from app.api.context import TheService
 from app.api.problems import RETRY_AFTER_S
 from app.service import Service
-from app.streams.stream import Stream
+from app.supervision.status import Stream
 
 router = APIRouter(tags=["operations"])
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from app.site.settings import SiteSettings
+from app.domain.site import SiteSettings
 from app.store.times import to_ms
 
 _SPACED_OFFSET = re.compile(r"(?<=:\d\d)((?:\.\d+)?) (\d\d:?\d\d)$")

@@ -11,15 +11,15 @@ from app import limits
 from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.api.periods import Time, site_ms
+from app.domain.site import SiteSettings
 from app.errors import InputError
+from app.records import reports
+from app.records.reports import Counts, History
+from app.records.retention import DAY_MS
 from app.service import Service
-from app.site import reports
-from app.site.reports import Counts, History
-from app.site.retention import DAY_MS
-from app.site.settings import SiteSettings
 from app.store import counts
 from app.store.times import now_ms
-from app.streams.stream import Stream
+from app.supervision.status import Stream
 
 router = APIRouter(prefix="/v1", tags=["site"])
 

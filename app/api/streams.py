@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.api.sockets import serve_socket
-from app.results import FrameResult
-from app.streams.messages import Snapshot, TakeSnapshot
-from app.streams.spec import Name, SourceText, State, StreamSpec
-from app.streams.stream import Stream
+from app.domain.results import FrameResult
+from app.domain.streams import Name, SourceText, State, StreamSpec
+from app.protocol.messages import Snapshot, TakeSnapshot
+from app.supervision.status import Stream
 
 router = APIRouter(prefix="/v1/streams", tags=["streams"])
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app import limits
+from app.domain.streams import State, StreamSpec
 from app.errors import InputError
 from app.store.streams import StoredStream
-from app.streams.registry import Registry
-from app.streams.spec import State, StreamSpec
-from app.streams.stream import Stream
+from app.supervision.registry import Registry
+from app.supervision.status import Stream
 
 SETTLE_S, TRIAL_S = 1.5, 4.0
 MOST_LOST = 0.05  # of any camera's frames

@@ -20,11 +20,11 @@ from app.capacity.trials import Trial, Trials
 from app.capacity.yard import PEOPLE, yard_frames
 from app.cli.inputs import printable
 from app.cli.serve import WorkersOption, default_workers
+from app.domain.sources import VideoFile
 from app.errors import InputError
-from app.media.sources import VideoFile
 from app.media.video import Video
 from app.store.database import Database
-from app.streams.registry import Registry
+from app.supervision.registry import Registry
 from detector.catalog import DEFAULT_MODEL
 from detector.frame import Frame
 
@@ -44,7 +44,7 @@ def capacity(
     workers: WorkersOption = None,
 ) -> None:
     """Measure how many cameras this box carries, at each size and rate. Stop the service first."""
-    logging.getLogger("app.streams.stream").setLevel(logging.ERROR)
+    logging.getLogger("app.supervision.status").setLevel(logging.ERROR)
     workers = workers or default_workers()
     subject = printable(video) if video else f"a drawn site with {PEOPLE} people"
     figures = (Column(name, justify="right") for name in ("Cameras", "CPU used", "Slowest (fps)"))

@@ -13,8 +13,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from app.cli import options
 from app.cli.annotating import Annotator
 from app.cli.inputs import Searched, list_media, printable, search_file
+from app.domain.results import DEFAULT_MIN_SCORE
 from app.errors import InputError
-from app.results import DEFAULT_MIN_SCORE
 
 logger = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from app.cli import options
 from app.cli.inputs import printable, search_file
 from app.cli.outputs import check_plot
 from app.cli.sets import read_labelled
+from app.domain.results import DEFAULT_MIN_SCORE, FrameResult
 from app.errors import InputError
-from app.results import DEFAULT_MIN_SCORE, FrameResult
 from detector.detections import Detections
 
 if TYPE_CHECKING:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.cli.options import Detector
+from app.domain.results import FrameResult
+from app.domain.sources import VideoFile
 from app.errors import InputError
 from app.media.photos import NotAPhotoError, read_photo
 from app.media.picture import Picture
-from app.media.sources import VideoFile
+from app.media.searching import Searcher
 from app.media.video import Video
-from app.results import FrameResult, Searcher
 
 logger = logging.getLogger(__name__)
 

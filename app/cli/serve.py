@@ -13,13 +13,13 @@ from typing import Annotated
 
 import typer
 
+from app.domain.sources import NetworkCamera, Source, VideoFile, has_secret, parse_source
+from app.domain.streams import NAME_LENGTH, StreamSpec
 from app.errors import InputError, StorageError
 from app.logs import log_as_service
-from app.media.sources import NetworkCamera, Source, VideoFile, has_secret, parse_source
 from app.service import Settings, running_service
 from app.store.streams import StoredStream
-from app.streams.registry import Registry
-from app.streams.spec import NAME_LENGTH, StreamSpec
+from app.supervision.registry import Registry
 
 logger = logging.getLogger(__name__)
 

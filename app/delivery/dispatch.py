@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 
 from app import limits
 from app.delivery.outbox import DeliveryError, Outbox
-from app.delivery.spec import Destination, DestinationSpec
 from app.delivery.topics import Topics
+from app.domain.destinations import Destination, DestinationSpec
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
-from app.site.journal import Journal
+from app.records.event_log import Journal
 from app.store import counts
 from app.store import destinations as table
 from app.store.database import Database
-from app.streams.registry import Registry
+from app.supervision.registry import Registry
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import aiomqtt
 
 from app.delivery.outbox import DeliveryError, Outbox
 from app.delivery.topics import OFFLINE, ONLINE, Topics
-from app.site.events import Event
+from app.domain.events import Event
 
 TIMEOUT_S = 15.0
 KEEPALIVE_S = 20

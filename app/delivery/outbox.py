@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from app.delivery.spec import Destination
+from app.domain.destinations import Destination
+from app.domain.events import Event
 from app.errors import StorageError
-from app.site.events import Event
-from app.site.journal import Journal
+from app.records.event_log import Journal
 from app.store import destinations
 from app.store.database import Database
 from app.store.events import Selection

@@ -6,10 +6,10 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from app.delivery.spec import Destination
-from app.site.events import EventType
+from app.domain.destinations import Destination
+from app.domain.events import EventType
 from app.store.counts import Total
-from app.streams.stream import Stream
+from app.supervision.status import Stream
 
 ONLINE, OFFLINE = "online", "offline"
 DISCOVERY = "homeassistant"

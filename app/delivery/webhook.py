@@ -9,8 +9,8 @@ from functools import partial
 import httpx
 
 from app.delivery.outbox import DeliveryError, Outbox
-from app.delivery.spec import SECRET_PREFIX, Destination
-from app.site.events import Event
+from app.domain.destinations import SECRET_PREFIX, Destination
+from app.domain.events import Event
 
 TIMEOUT_S = 15.0
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from app.results import Detection
+from app.domain.results import Detection
 from detector.arrays import Bytes
 
 _COLOURS = [(255, 196, 0), (0, 200, 255), (80, 230, 100), (255, 110, 200), (255, 130, 50), (170, 150, 255)]

@@ -4,8 +4,8 @@ import errno
 
 import av.error
 
+from app.domain.sources import LocalCamera, NetworkCamera, Source
 from app.errors import InputError
-from app.media.sources import LocalCamera, NetworkCamera, Source
 
 
 class VideoError(InputError):

@@ -1,33 +1,17 @@
-"""Opening cameras and video files, and reading their packets."""
+"""Reading the packets of a camera or a video file."""
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Self
 
 import av
 from av.container import InputContainer
 
-from app import limits
+from app.domain.sources import NetworkCamera, Source, VideoFile
 from app.media.decoding import Decoder, Packet
 from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
 from app.media.picture import Picture
-from app.media.sources import LocalCamera, NetworkCamera, Source, VideoFile
-
-TIMEOUT_S = 4.0
-
-# Containers that hold their own video. Playlists (hls, dash, concat, sdp) could point anywhere.
-_CONTAINERS = "mov,matroska,avi,flv,live_flv,mpegts,mpeg,asf,ogg,mxf,nut,dhav,ivf,yuv4mpegpipe,mpjpeg"
-_BARE_STREAMS = "h264,hevc,mjpeg,m4v,mpegvideo,obu"
-_FILE = {"protocol_whitelist": "file", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS},jpeg_pipe"}
-_LIVE = {"analyzeduration": "1", "timeout": str(int(TIMEOUT_S * 1e6))}
-_HTTP = _LIVE | {"protocol_whitelist": "http,https,tcp,tls", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS}"}
-_RTSP = _LIVE | {
-    "protocol_whitelist": "rtp,udp,tcp,tls",
-    "rtsp_flags": "prefer_tcp",
-    "allowed_media_types": "video",
-    "buffer_size": str(4 * limits.MIB),
-}
+from app.media.sources import TIMEOUT_S, open_source
 
 
 class Video:
@@ -37,7 +21,7 @@ class Video:
         self._source = source
         self._waiting_since = time.monotonic()
         try:
-            self._container = _open(source)
+            self._container = open_source(source)
         except av.FFmpegError as error:
             raise self._explain(error) from None
         try:
@@ -87,24 +71,6 @@ class Video:
     def _explain(self, error: av.FFmpegError) -> VideoError:
         is_vague = isinstance(error, ValueError | EOFError)
         return VideoError(SILENT) if is_vague and self._has_timed_out() else explain(error, self._source)
-
-
-def _open(source: Source) -> InputContainer:
-    if isinstance(source, VideoFile):
-        return _open_url(f"file:{source.locate()}", None, _FILE, None)
-    if isinstance(source, LocalCamera):
-        return _open_url(source.device, "v4l2", {}, TIMEOUT_S)
-    container, options = ("rtsp", _RTSP) if source.scheme.startswith("rtsp") else (None, _HTTP)
-    *other_readings, last_reading = source.urls()
-    for url in other_readings:
-        with suppress(av.error.HTTPUnauthorizedError):
-            return _open_url(url, container, options, TIMEOUT_S)
-    return _open_url(last_reading, container, options, TIMEOUT_S)
-
-
-def _open_url(url: str, container: str | None, options: dict[str, str], timeout_s: float | None) -> InputContainer:
-    options = options | {"max_pixels": str(limits.VIDEO_PIXELS), "threads": "1"}
-    return av.open(url, "r", format=container, options=options, timeout=timeout_s, metadata_errors="replace")
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:

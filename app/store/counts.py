@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
-from app.site.events import Direction
+from app.domain.events import Direction
 
 BUCKET_MS = 300_000  # it divides every time zone's offset
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from app.delivery.spec import Destination
+from app.domain.destinations import Destination
 from app.store import events
 
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.site.events import Event, EventType, Incident
+from app.domain.events import Event, EventType, Incident
 from app.store.times import from_ms
 
 HOUR_MS = 3_600_000

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from app.site.settings import SiteSettings
+from app.domain.site import SiteSettings
 
 
 def load(connection: sqlite3.Connection) -> SiteSettings:

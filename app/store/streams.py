@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
-from app.streams.spec import StreamSpec
+from app.domain.streams import StreamSpec
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.app.support.cameras import RtspCamera, RtspServer
 from tests.app.support.media import write_video
 from tests.app.support.server import FAULTS, Server
 
@@ -18,3 +19,15 @@ def server(shared_server):
     yield shared_server.ready()
     shared_server.clear()
     assert "Traceback" not in shared_server.log[logged:], shared_server.log[logged:]
+
+
+@pytest.fixture(scope="session")
+def rtsp(tmp_path_factory):
+    with RtspServer(tmp_path_factory.mktemp("rtsp")) as server:
+        yield server
+
+
+@pytest.fixture
+def camera(rtsp):
+    with RtspCamera(rtsp, "gate") as camera:
+        yield camera

@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
+from app.domain.sources import VideoFile
 from app.media.faults import VideoError
-from app.media.sources import VideoFile
 from app.media.video import Video
 from tests.app.support.media import scene, write_video
 

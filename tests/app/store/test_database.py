@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 
+from app.domain.streams import StreamSpec
 from app.errors import StorageError
 from app.store import schema, streams
 from app.store.database import Database
 from app.store.opening import DATABASE, LAST_GOOD
 from app.store.streams import StoredStream
-from app.streams.spec import StreamSpec
 
 GATE = StoredStream(StreamSpec(name="gate", source="rtsp://admin:it's; --@127.0.0.1/a"), any_file=False)
 ADD_COLUMN = ["ALTER TABLE streams ADD COLUMN note TEXT DEFAULT 'new'"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.web.preview import _ellipses
+from app.worker.preview import _ellipses
 from detector.modes import Modes
 from tests.app.support.server import eventually
 from tests.app.support.yard import write_walk

@@ -48,9 +48,9 @@ def _look_up_slowly(host, *rest, look_up=socket.getaddrinfo, **named):
 
 socket.getaddrinfo = _look_up_slowly
 
-if "app.streams.host" in sys.orig_argv:
+if "app.worker.main" in sys.orig_argv:
     from app.media.decoding import Decoder
-    from app.results import Searcher
+    from app.media.searching import Searcher
 
     Searcher.search_in_full = _misbehave(Searcher.search_in_full)
     Decoder.decode = _decode_slowly(Decoder.decode)

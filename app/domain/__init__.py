@@ -1,0 +1,1 @@
+"""Plain validated models, which every process shares."""

@@ -1,0 +1,90 @@
+"""Zones and lines, drawn in fractions of the frame."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from typing import Annotated, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from app.domain.geometry import area_of, crosses_itself
+from app.domain.schedule import Period
+from detector.gear import Item
+
+_LEAST_AREA, _LEAST_LENGTH = 1e-6, 1e-3
+
+
+def _explain_fraction(value: object) -> object:
+    if isinstance(value, int | float) and not 0 <= value <= 1:
+        raise ValueError("give points as fractions of the frame, from 0 to 1, and not in pixels")
+    return value
+
+
+def _tidy_name(name: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    if not 0 < len(name) <= 64 or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise ValueError("give a name of 1 to 64 visible characters")
+    return name
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Fraction = Annotated[float, Field(ge=0, le=1, strict=True), BeforeValidator(_explain_fraction)]
+Point = tuple[Fraction, Fraction]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_tidy_name)]
+    schedule: list[Period] = Field(default=[], max_length=32, description="When it is armed; empty for always")
+
+
+class Zone(Shape):
+    polygon: list[Point] = Field(min_length=3, max_length=256, examples=[[[0.1, 0.5], [0.9, 0.5], [0.5, 1]]])
+    ignore: bool = Field(default=False, strict=True, description="A mask: whatever stands here is not reported")
+    loiter_s: float | None = Field(default=None, gt=0, le=86400, strict=True, description="Raise `loitering` past this")
+    max_people: int | None = Field(default=None, ge=0, le=1000, strict=True, description="Raise `crowding` past this")
+    require: list[Annotated[Item, BeforeValidator(_lower)]] = Field(
+        default=[], max_length=len(Item), description="Raise `gear_missing` for someone seen without these"
+    )
+
+    @field_validator("polygon")
+    @classmethod
+    def _check_outline(cls, polygon: list[Point]) -> list[Point]:
+        if crosses_itself(polygon):
+            raise ValueError("the outline crosses itself: list the corners in order around the zone")
+        if area_of(polygon) < _LEAST_AREA:
+            raise ValueError("the outline has no area")
+        return polygon
+
+    @model_validator(mode="after")
+    def _check_mask(self) -> Self:
+        if self.ignore and (self.loiter_s or self.max_people is not None or self.require):
+            raise ValueError("an ignored zone raises nothing, so it takes no loiter_s, max_people or require")
+        return self
+
+
+class Line(Shape):
+    """`in` is towards the right hand of someone who walks from the first point to the second."""
+
+    points: tuple[Point, Point] = Field(examples=[[[0.5, 1], [0.5, 0]]])
+
+    @field_validator("points")
+    @classmethod
+    def _check_length(cls, points: tuple[Point, Point]) -> tuple[Point, Point]:
+        if math.dist(*points) < _LEAST_LENGTH:
+            raise ValueError("the line has no length")
+        return points
+
+
+Shapes = TypeVar("Shapes", bound=Sequence[Shape])
+
+
+def named_apart(shapes: Shapes) -> Shapes:
+    names = [shape.name for shape in shapes]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise ValueError(f"two are named {twice!r}")
+    return shapes

@@ -1,0 +1,61 @@
+"""What a user says about a stream, and the states it can be in."""
+
+import enum
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from app import limits
+from app.domain.search_options import SearchChoices
+from app.domain.shapes import Line, Zone, named_apart
+from detector.catalog import DEFAULT_MODEL
+from detector.options import MAX_DETECT_EVERY
+
+NAME_LENGTH = 64
+_NAME = rf"^[A-Za-z0-9][A-Za-z0-9_.-]{{0,{NAME_LENGTH - 1}}}$"
+
+
+def _explain_name(name: object) -> object:
+    if isinstance(name, str) and not re.fullmatch(_NAME, name):
+        raise ValueError(f"use 1 to {NAME_LENGTH} letters, digits and - _ . with no spaces, such as north-gate")
+    return name
+
+
+Name = Annotated[str, Field(pattern=_NAME, examples=["gate"]), BeforeValidator(_explain_name)]
+SourceText = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=1000,
+        description="An rtsp(s):// or http(s):// address, a local camera, or a file in the media folder",
+        examples=["gate.mp4"],
+    ),
+    AfterValidator(str.strip),
+]
+
+
+class State(enum.StrEnum):
+    CONNECTING = "connecting"
+    LIVE = "live"
+    RECONNECTING = "reconnecting"
+    ENDED = "ended"
+    FAILED = "failed"
+
+
+class StreamSpec(SearchChoices):
+    """Stored as JSON: a new field needs a default, and any other change a migration."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, hide_input_in_errors=True)
+
+    name: Name
+    source: SourceText = Field(repr=False)
+    fps: float = Field(default=10, ge=0.1, le=120, description="At most this many frames a second")
+    loop: bool = Field(default=False, description="Play a file again when it ends")
+    realtime: bool = Field(default=True, description="False searches every frame of a file, at full speed")
+    models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
+    detect_every: int = Field(
+        default=1, ge=1, le=MAX_DETECT_EVERY, description="Search every nth frame; track colours between"
+    )
+    zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
+    lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)

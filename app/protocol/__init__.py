@@ -1,0 +1,1 @@
+"""The messages between the API's process and a worker process."""

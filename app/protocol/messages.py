@@ -1,0 +1,144 @@
+"""Everything that passes between the API's process and a worker process. No decoded frame does."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from app.domain.events import Incident
+from app.domain.results import FrameResult
+from app.domain.site import SiteSettings
+from app.domain.sources import Source
+from app.domain.streams import State, StreamSpec
+from detector.options import SearchOptions
+
+
+@dataclass(frozen=True)
+class Start:
+    """`run` numbers one spell of one stream in one process, so that late messages from an old one are ignored."""
+
+    run: int
+    spec: StreamSpec
+    source: Source
+
+
+@dataclass(frozen=True)
+class Stop:
+    run: int
+
+
+@dataclass(frozen=True)
+class Configure:
+    """Comes before the first `Start`, and after each change."""
+
+    site: SiteSettings
+
+
+@dataclass(frozen=True)
+class DetectPhoto:
+    """Answered with a `FrameResult`."""
+
+    name: str
+    data: bytes = field(repr=False)
+    models: list[str]
+    options: SearchOptions
+    min_score: float
+
+
+@dataclass(frozen=True)
+class TakeSnapshot:
+    """Answered with a `Snapshot` of the run's latest searched frame."""
+
+    run: int
+    boxes: bool
+    max_width: int | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    jpeg: bytes = field(repr=False)
+    result: FrameResult
+
+
+@dataclass(frozen=True)
+class TakePreview:
+    """Answered with a `Preview` of the run's latest searched frame."""
+
+    run: int
+    max_width: int
+    with_search: bool
+
+
+Question = DetectPhoto | TakeSnapshot | TakePreview
+
+
+@dataclass(frozen=True)
+class Ask:
+    ticket: int
+    question: Question
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`value` is the exception if the question could not be answered."""
+
+    ticket: int
+    value: object
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    ready: bool
+    compiling: bool
+    compiled: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The run that now decodes and searches, and so is to blame for a crash or a hang. None between turns."""
+
+    run: int | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something a stream's worker has to say."""
+
+
+@dataclass(frozen=True)
+class StateChanged(Notice):
+    state: State
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Removed(Notice):
+    """The registry's last word on a deleted stream."""
+
+
+@dataclass(frozen=True)
+class FrameSearched(Notice):
+    """`age_s` is the time since the frame arrived. The other figures cover the time since the previous result."""
+
+    result: FrameResult
+    age_s: float
+    dropped: int
+    cpu_s: float
+    idle_s: float
+
+
+@dataclass(frozen=True)
+class Raised(Notice):
+    """The incidents of one frame, which share a picture."""
+
+    time: datetime
+    incidents: list[Incident]
+    jpeg: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Report:
+    run: int
+    notice: Notice
+
+
+Command = Configure | Start | Stop | Ask
+Message = Answer | Heartbeat | Turn | Report

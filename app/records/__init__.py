@@ -1,0 +1,1 @@
+"""The events and counts that the API's process keeps."""

@@ -1,0 +1,57 @@
+"""`camera_offline` and `camera_online`: one of each an outage, however often the camera or the service restarts."""
+
+import asyncio
+
+from app.domain.events import EventType, Incident
+from app.domain.streams import State
+from app.records.event_log import Entry, Journal
+from app.store.events import Selection
+from app.store.times import now_ms, to_ms
+from app.supervision.status import Stream
+
+# A camera that is back within this long leaves a gap, and wakes nobody.
+GRACE_S = 3.0
+
+
+class Outages:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._offline_since_ms: dict[str, int] = {}
+        self._pending: dict[str, asyncio.TimerHandle] = {}
+
+    async def resume(self, name: str) -> None:
+        """Carry on an outage that began before the service last stopped."""
+        last = [
+            event
+            for kind in (EventType.CAMERA_OFFLINE, EventType.CAMERA_ONLINE)
+            for event in await self._journal.page(Selection(name, kind, newest_first=True, limit=1))
+        ]
+        newest = max(last, key=lambda event: event.id, default=None)
+        if newest and newest.type is EventType.CAMERA_OFFLINE:
+            self._offline_since_ms[name] = to_ms(newest.time)
+
+    def on_change(self, stream: Stream) -> None:
+        name = stream.name
+        if stream.error and name not in self._offline_since_ms and name not in self._pending:
+            self._pending[name] = asyncio.get_running_loop().call_later(GRACE_S, self._raise, stream, now_ms())
+        elif stream.state in (State.LIVE, State.ENDED):
+            since_ms = self.forget(name)
+            if since_ms is not None and stream.state is State.LIVE:
+                duration_s = round(max(now_ms() - since_ms, 0) / 1000, 1)
+                online = Incident(type=EventType.CAMERA_ONLINE, duration_s=duration_s)
+                self._journal.record(Entry(name, now_ms(), [online]))
+
+    def forget(self, name: str) -> int | None:
+        if name in self._pending:
+            self._pending.pop(name).cancel()
+        return self._offline_since_ms.pop(name, None)
+
+    def close(self) -> None:
+        for name in list(self._pending):
+            self.forget(name)
+
+    def _raise(self, stream: Stream, since_ms: int) -> None:
+        del self._pending[stream.name]
+        self._offline_since_ms[stream.name] = since_ms
+        offline = Incident(type=EventType.CAMERA_OFFLINE, reason=stream.error)
+        self._journal.record(Entry(stream.name, since_ms, [offline]))

@@ -1,0 +1,1 @@
+"""What a worker makes of a stream's detections: visits, crossings, gear and tampering."""

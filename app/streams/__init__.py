@@ -1,1 +1,0 @@
-"""Streams: their specs, the worker processes that search them, and the supervisor of those."""

@@ -1,0 +1,70 @@
+"""The bounded queue of photos on their way to the worker processes."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from app import limits
+from app.domain.results import FrameResult
+from app.errors import UnavailableError
+from app.protocol.messages import DetectPhoto
+from app.supervision.process import WorkerProcess
+from app.supervision.supervisor import Supervisor
+
+WAIT_LIMIT_S = 30.0
+
+
+class Uploads:
+    """Each process searches one photo at a time beside its streams, so uploads get at most half of a busy core."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.waiting = 0
+        self.refused = 0
+        self._supervisor = supervisor
+        self._bytes = 0
+        self._first_in_line = asyncio.Lock()
+
+    @contextmanager
+    def place(self) -> Iterator[Callable[[int], None]]:
+        """Hold a place from before an upload's body is read. Call what this yields with the size of each piece."""
+        held = 0
+
+        def grow(size: int) -> None:
+            nonlocal held
+            held += size
+            self._bytes += size
+            self._refuse_if(self._bytes > limits.UPLOAD_BYTES_WAITING)
+
+        self._refuse_if(self.waiting >= limits.UPLOADS_WAITING)
+        self.waiting += 1
+        try:
+            yield grow
+        finally:
+            self.waiting -= 1
+            self._bytes -= held
+
+    async def detect(self, photo: DetectPhoto) -> FrameResult:
+        try:
+            async with asyncio.timeout(WAIT_LIMIT_S), self._first_in_line:
+                process = await self._free_process()
+        except TimeoutError:
+            self.refused += 1
+            raise UnavailableError("no worker process was free in time") from None
+        try:
+            return cast(FrameResult, await process.ask(photo))
+        finally:
+            self._supervisor.capacity_changed.set()
+
+    async def _free_process(self) -> WorkerProcess:
+        while True:
+            for process in self._supervisor.shared_processes:
+                if process.ready and not process.has_photo:
+                    return process
+            self._supervisor.capacity_changed.clear()
+            await self._supervisor.capacity_changed.wait()
+
+    def _refuse_if(self, is_full: bool) -> None:
+        if is_full:
+            self.refused += 1
+            raise UnavailableError("too many uploads are waiting")

@@ -1,0 +1,158 @@
+"""The streams of this service. A change is stored before it takes effect or is acknowledged."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from app import limits
+from app.domain.model_names import ModelNames
+from app.domain.sources import Source, VideoFile, parse_source, restore_secrets
+from app.domain.streams import State, StreamSpec
+from app.errors import ConflictError, InputError, NotFoundError, StorageError
+from app.protocol.messages import FrameSearched, Notice, Removed, StateChanged
+from app.store import streams as table
+from app.store.database import Database
+from app.store.streams import StoredStream
+from app.supervision.status import Stream
+from app.supervision.supervisor import Supervisor
+
+logger = logging.getLogger(__name__)
+
+
+class Registry:
+    """`listeners` hear every notice from every stream, in order, on the event loop. They must not block.
+
+    What they submit to the database is stored before the stream shows `ended`.
+    """
+
+    def __init__(self, database: Database, media_dir: Path, models_dir: Path, processes: int) -> None:
+        self.models = ModelNames(models_dir)
+        self.supervisor = Supervisor(processes, models_dir, self._on_notice)
+        self.listeners: list[Callable[[Stream, Notice], None]] = []
+        self._database = database
+        self._media_dir = media_dir
+        self._streams: dict[str, Stream] = {}
+        self._changing = asyncio.Lock()
+        self._endings: set[asyncio.Task[None]] = set()
+
+    def __iter__(self) -> Iterator[Stream]:
+        return iter(self._streams.values())
+
+    def __getitem__(self, name: str) -> Stream:
+        if name not in self._streams:
+            raise NotFoundError("no stream has that name")
+        return self._streams[name]
+
+    async def resume(self) -> None:
+        for stored in await self._database.run(table.load):
+            self.launch(stored)
+
+    def launch(self, stored: StoredStream) -> Stream:
+        """Run a stream without storing it."""
+        source = self._source(stored.spec, stored.any_file)
+        stream = Stream(stored.spec, source, State.ENDED if stored.ended else State.CONNECTING)
+        self._streams[stream.name] = stream
+        if not stored.ended:
+            self.supervisor.start(stream)
+        return stream
+
+    def check_room(self, name: str) -> None:
+        if name in self._streams:
+            raise ConflictError(f"a stream named {name} exists already")
+        if len(self._streams) >= limits.STREAMS:
+            raise ConflictError(f"the limit of {limits.STREAMS} streams is reached")
+
+    async def add(self, spec: StreamSpec, *, any_file: bool = False) -> Stream:
+        async with self._changing:
+            self.check_room(spec.name)
+            _check_source(self._source(spec, any_file))
+            self.models.check(spec.models)
+            stored = StoredStream(spec, any_file)
+            await self._database.configure(partial(table.save, stored))
+            return self.launch(stored)
+
+    async def edit(self, name: str, changes: Mapping[str, object]) -> Stream:
+        """Change some fields. If any differs, the stream starts afresh."""
+        async with self._changing:
+            stream = self[name]
+            stored = self._edited(stream, changes)
+            if stored.spec != stream.spec or stream.state is State.FAILED:
+                await self._database.configure(partial(table.save, stored))
+                self.supervisor.stop(stream)
+                stream.spec, stream.source = stored.spec, self._source(stored.spec, stored.any_file)
+                self._on_notice(stream, StateChanged(State.CONNECTING))
+                self.supervisor.start(stream)
+            return stream
+
+    async def remove(self, name: str) -> None:
+        async with self._changing:
+            stream = self[name]
+            await self._database.configure(partial(table.delete, name))
+            self.supervisor.stop(self._streams.pop(name))
+            self._announce(stream, StateChanged(State.ENDED))
+            self._announce(stream, Removed())
+            stream.topic.close()
+
+    async def close(self) -> None:
+        await self.supervisor.close()
+        await asyncio.gather(*self._endings)
+
+    def _source(self, spec: StreamSpec, any_file: bool) -> Source:
+        return parse_source(spec.source, None if any_file else self._media_dir)
+
+    def _edited(self, stream: Stream, changes: Mapping[str, object]) -> StoredStream:
+        try:
+            spec = StreamSpec.model_validate({**dict(stream.spec), **changes})
+        except ValidationError as error:  # a change that is sound alone may clash with what is stored
+            raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
+        if spec.name != stream.name:
+            raise InputError("a stream cannot be renamed: add it under the new name and delete this one")
+        self.models.check(spec.models)
+        spec = spec.model_copy(update={"source": restore_secrets(spec.source, stream.spec.source)})
+        if spec.source == stream.spec.source:
+            return StoredStream(spec, any_file=isinstance(stream.source, VideoFile) and not stream.source.root)
+        _check_source(self._source(spec, any_file=False))
+        return StoredStream(spec, any_file=False)
+
+    def _on_notice(self, stream: Stream, notice: Notice) -> None:
+        if isinstance(notice, StateChanged) and notice.state in (State.ENDED, State.FAILED):
+            self.supervisor.stop(stream)
+        if notice == StateChanged(State.ENDED):
+            ending = asyncio.create_task(self._end(stream, stream.spec))
+            self._endings.add(ending)
+            ending.add_done_callback(self._endings.discard)
+        else:
+            self._announce(stream, notice)
+
+    async def _end(self, stream: Stream, spec: StreamSpec) -> None:
+        async with self._changing:
+            if self._streams.get(spec.name) is not stream or stream.spec is not spec:
+                return
+            try:
+                await self._database.configure(partial(table.mark_ended, spec.name))
+            except StorageError as error:
+                self._announce(stream, StateChanged(State.FAILED, f"the file was played, but {error}"))
+            else:
+                self._announce(stream, StateChanged(State.ENDED))
+
+    def _announce(self, stream: Stream, notice: Notice) -> None:
+        if isinstance(notice, FrameSearched):
+            stream.add_result(notice)
+        elif isinstance(notice, StateChanged):
+            if (notice.state, notice.error) == (stream.state, stream.error):
+                return
+            stream.change_state(notice)
+        for listener in self.listeners:
+            try:
+                listener(stream, notice)
+            except Exception:
+                logger.exception("a listener failed on %s from stream %s", type(notice).__name__, stream.name)
+
+
+def _check_source(source: Source) -> None:
+    if isinstance(source, VideoFile):
+        source.locate()

@@ -1,0 +1,171 @@
+"""Keeps the worker processes running, and decides which one holds each stream."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.domain.site import SiteSettings
+from app.domain.streams import State
+from app.errors import ConflictError
+from app.protocol.messages import Configure, Notice, Question, Report, Start, StateChanged, Stop
+from app.supervision.crash_policy import Strikes
+from app.supervision.process import WorkerProcess
+from app.supervision.status import Stream
+
+logger = logging.getLogger(__name__)
+
+LONGEST_PAUSE_SHARED_S = 2.0
+LONGEST_PAUSE_ALONE_S = 60.0
+STABLE_S = 60.0
+PAROLE_CHECK_S = 60.0
+
+
+@dataclass(eq=False)
+class Slot:
+    """A place for a worker process, which outlasts the processes that fill it."""
+
+    shared: bool
+    streams: dict[int, Stream] = field(default_factory=dict)
+    process: WorkerProcess = field(init=False)
+    task: asyncio.Task[None] = field(init=False)
+
+
+class Supervisor:
+    def __init__(self, processes: int, models_dir: Path, on_notice: Callable[[Stream, Notice], None]) -> None:
+        self.restarts = 0
+        self.capacity_changed = asyncio.Event()
+        self._models_dir = models_dir
+        self._on_notice = on_notice
+        self._site = SiteSettings()
+        self._runs = itertools.count()
+        self._strikes = Strikes()
+        self._slots: list[Slot] = []
+        self._tasks: set[asyncio.Task[None]] = {asyncio.create_task(self._parole())}
+        for _ in range(processes):
+            self._open_slot(shared=True)
+
+    @property
+    def shared_processes(self) -> list[WorkerProcess]:
+        """Those with the fewest streams first."""
+        return [slot.process for slot in sorted(self._slots, key=_load) if slot.shared]
+
+    def is_isolated(self, stream: Stream) -> bool:
+        return any(stream in slot.streams.values() for slot in self._slots if not slot.shared)
+
+    def configure(self, site: SiteSettings) -> None:
+        self._site = site
+        for slot in self._slots:
+            slot.process.send(Configure(site))
+
+    def start(self, stream: Stream) -> None:
+        if self._strikes.is_out(stream.name):
+            logger.warning("stream %s keeps failing its worker process, and now has one of its own", stream.name)
+            slot = self._open_slot(shared=False)
+        else:
+            slot = min((slot for slot in self._slots if slot.shared), key=_load)
+        run = next(self._runs)
+        slot.streams[run] = stream
+        slot.process.send(Start(run, stream.spec, stream.source))
+
+    def stop(self, stream: Stream) -> None:
+        """Takes effect at once here, whatever the stream's thread is stuck in."""
+        self._strikes.forget(stream.name)
+        self._remove(stream)
+
+    async def ask(self, stream: Stream, question_about: Callable[[int], Question]) -> object:
+        """Put a question to the stream's worker. `question_about` is given the run."""
+        if not (place := self._find(stream)):
+            raise ConflictError(f"the stream is {stream.state}")
+        slot, run = place
+        return await slot.process.ask(question_about(run))
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _find(self, stream: Stream) -> tuple[Slot, int] | None:
+        places = ((slot, run) for slot in self._slots for run, held in slot.streams.items() if held is stream)
+        return next(places, None)
+
+    def _remove(self, stream: Stream) -> None:
+        if place := self._find(stream):
+            slot, run = place
+            del slot.streams[run]
+            slot.process.send(Stop(run))
+            if not slot.shared:
+                self._slots.remove(slot)
+                slot.task.cancel()
+
+    def _open_slot(self, *, shared: bool) -> Slot:
+        slot = Slot(shared)
+        slot.process = self._new_process(slot)
+        slot.task = asyncio.create_task(self._keep_filled(slot))
+        slot.task.add_done_callback(self._tasks.discard)
+        self._tasks.add(slot.task)
+        self._slots.append(slot)
+        return slot
+
+    def _new_process(self, slot: Slot) -> WorkerProcess:
+        def on_ready() -> None:
+            slot.process.send(Configure(self._site))
+            for run, stream in slot.streams.items():
+                slot.process.send(Start(run, stream.spec, stream.source))
+            self.capacity_changed.set()
+
+        def on_report(report: Report) -> None:
+            if stream := slot.streams.get(report.run):
+                self._on_notice(stream, report.notice)
+
+        return WorkerProcess(self._models_dir, on_ready, on_report)
+
+    async def _keep_filled(self, slot: Slot) -> None:
+        pause_s, longest_s = 0.0, LONGEST_PAUSE_SHARED_S if slot.shared else LONGEST_PAUSE_ALONE_S
+        while True:
+            started = time.monotonic()
+            try:
+                failure = await slot.process.run()
+            except Exception as error:
+                logger.exception("cannot run a worker process")
+                failure = f"failed ({type(error).__name__})"
+            self._after_death(slot, f"the worker process {failure}")
+            if time.monotonic() - started > STABLE_S:
+                pause_s = 0.0
+            await asyncio.sleep(pause_s)
+            pause_s = min(max(2 * pause_s, 0.5), longest_s)
+
+    def _after_death(self, slot: Slot, failure: str) -> None:
+        logger.error("%s; starting another", failure)
+        self.restarts += 1
+        dead, slot.process = slot.process, self._new_process(slot)
+        streams = list(slot.streams.values())
+        suspect = None if dead.suspect is None else slot.streams.get(dead.suspect)
+        # A kill from outside usually means that memory is short, which more processes would make worse.
+        is_explained = dead.has_photo or dead.was_killed
+        bystanders = [] if is_explained else [stream.name for stream in streams if stream is not suspect]
+        self._strikes.add(suspect.name if suspect else None, bystanders)
+        for stream in streams:
+            self._on_notice(stream, StateChanged(State.RECONNECTING, failure))
+            if slot.shared and self._strikes.is_out(stream.name):
+                self._move(stream)
+
+    def _move(self, stream: Stream) -> None:
+        self._remove(stream)
+        self.start(stream)
+
+    async def _parole(self) -> None:
+        """An interpreter is dear, so a stream gives its own up once its strikes have lapsed."""
+        while True:
+            await asyncio.sleep(PAROLE_CHECK_S)
+            for stream in [stream for slot in self._slots if not slot.shared for stream in slot.streams.values()]:
+                if stream.spec.realtime and not self._strikes.count(stream.name):
+                    self._on_notice(stream, StateChanged(State.CONNECTING))
+                    self._move(stream)
+
+
+def _load(slot: Slot) -> float:
+    return sum(stream.spec.fps for stream in slot.streams.values())

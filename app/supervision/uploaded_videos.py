@@ -1,0 +1,68 @@
+"""Videos uploaded to be tried. Each lives in the media folder for as long as a stream plays it."""
+
+import asyncio
+import os
+import re
+import secrets
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+
+from app import limits
+from app.domain.streams import StreamSpec
+from app.errors import InputError, StorageError, TooLargeError
+from app.protocol.messages import Notice, Removed
+from app.supervision.registry import Registry
+from app.supervision.status import Stream
+
+FOLDER = "uploaded"
+SPARE_BYTES = 256 * limits.MIB  # left free, for events
+_OURS = re.compile(r"[0-9a-f]{16}\.upload")
+
+
+class Videos:
+    """Make it once the registry has resumed its streams."""
+
+    def __init__(self, media_dir: Path, registry: Registry) -> None:
+        self._folder = media_dir / FOLDER
+        self._registry = registry
+        self._arriving: set[str] = set()
+        registry.listeners.append(self._hear)
+        self._sweep()
+
+    async def add(self, name: str, chunks: AsyncIterator[bytes]) -> Stream:
+        file_name = f"{secrets.token_hex(8)}.upload"
+        self._arriving.add(file_name)
+        try:
+            await self._save(self._folder / file_name, chunks)
+            return await self._registry.add(StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True))
+        except OSError as error:
+            raise StorageError(f"the video cannot be saved in the media folder: {error.strerror}") from None
+        finally:
+            self._arriving.discard(file_name)
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """Delete the uploads that no stream plays."""
+        played = {Path(stream.spec.source).name for stream in self._registry} | self._arriving
+        with suppress(OSError):
+            for path in self._folder.iterdir():
+                if _OURS.fullmatch(path.name) and path.name not in played:
+                    path.unlink()
+
+    async def _save(self, path: Path, chunks: AsyncIterator[bytes]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            async for chunk in chunks:
+                if shutil.disk_usage(self._folder).free < SPARE_BYTES:
+                    raise TooLargeError("the disk has no room for this video")
+                await asyncio.to_thread(file.write, chunk)
+            if not file.tell():
+                raise InputError("no video: send it as the whole body")
+            file.flush()
+            await asyncio.to_thread(os.fsync, file.fileno())
+
+    def _hear(self, _: Stream, notice: Notice) -> None:
+        if isinstance(notice, Removed):
+            self._sweep()

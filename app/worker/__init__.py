@@ -1,0 +1,1 @@
+"""A worker process: it reads, decodes and searches streams and photos."""

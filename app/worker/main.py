@@ -1,0 +1,124 @@
+"""A worker process: `python -m app.worker.main SOCKET MODELS_DIR`. It holds nothing that a kill could lose."""
+
+import ctypes
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NoReturn
+
+import cv2
+
+from app.domain.site import SiteSettings
+from app.errors import InputError, UnavailableError
+from app.logs import log_as_service
+from app.protocol.channel import WorkerEnd
+from app.protocol.messages import (
+    Answer,
+    Ask,
+    Command,
+    Configure,
+    DetectPhoto,
+    Heartbeat,
+    Question,
+    Start,
+    Stop,
+    TakePreview,
+    TakeSnapshot,
+)
+from app.worker.connection import Worker
+from app.worker.frame_loop import Shared
+from app.worker.model_cache import Models
+from app.worker.requests import detect_photo, take_preview, take_snapshot
+from app.worker.scheduler import Turns
+from detector.catalog import DEFAULT_MODEL
+from detector.gear import load_gear_network
+from detector.kernels import compiling
+from detector.modelfile import ModelError
+from detector.options import SearchOptions
+
+logger = logging.getLogger("app.worker.main")
+
+HEARTBEAT_S = 0.5
+_PR_SET_PDEATHSIG = 1
+
+
+class Host:
+    def __init__(self, channel: WorkerEnd, models: Models) -> None:
+        self._channel = channel
+        self._shared = Shared(Turns(channel.send), models, lambda: self._site)
+        self._workers: dict[int, Worker] = {}
+        self._ready = False
+        self._site = SiteSettings()
+        # Apart, so that a large photo holds up no preview.
+        self._photos = ThreadPoolExecutor(1, "photos")
+        self._pictures = ThreadPoolExecutor(1, "pictures")
+
+    def serve(self) -> None:
+        threading.Thread(target=self._keep_beating, daemon=True).start()
+        self._shared.models.ready([DEFAULT_MODEL], SearchOptions())
+        load_gear_network()  # or streams that start together would each load a copy
+        self._ready = True
+        self._beat()
+        for command in self._channel.commands():
+            self._obey(command)
+
+    def _keep_beating(self) -> NoReturn:
+        while True:
+            self._beat()
+            time.sleep(HEARTBEAT_S)
+
+    def _beat(self) -> None:
+        self._channel.send(Heartbeat(self._ready, compiling.depth > 0, compiling.done))
+
+    def _obey(self, command: Command) -> None:
+        match command:
+            case Configure():
+                self._site = command.site
+            case Start():
+                self._workers[command.run] = Worker(command, self._shared, self._channel.send)
+            case Stop():
+                self._workers.pop(command.run).stop()
+            case Ask():
+                pool = self._photos if isinstance(command.question, DetectPhoto) else self._pictures
+                pool.submit(self._reply, command)
+
+    def _reply(self, ask: Ask) -> None:
+        try:
+            value = self._answer(ask.question)
+        except InputError as error:
+            value = error.with_traceback(None)
+        except ModelError as error:
+            value = InputError(str(error))
+        except Exception as error:
+            logger.exception("%s failed", type(ask.question).__name__)
+            value = UnavailableError(f"internal error ({type(error).__name__}): see the log")
+        self._channel.send(Answer(ask.ticket, value))
+
+    def _answer(self, question: Question) -> object:
+        match question:
+            case DetectPhoto():
+                return detect_photo(question, self._shared.models)
+            case TakePreview():
+                return take_preview(question, self._workers.get(question.run))
+            case TakeSnapshot():
+                return take_snapshot(question, self._workers.get(question.run))
+
+
+def main() -> NoReturn:
+    if sys.platform == "linux":
+        # A hung process would never notice that its socket has closed.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    log_as_service()
+    cv2.setNumThreads(1)
+    Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1]))), Models(Path(sys.argv[2]))).serve()
+    os._exit(0)  # without waiting for threads that are inside FFmpeg
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+import av
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.worker.pacing import LONGEST_GAP_S, Playhead, Throttle
+from app.worker.packet_queue import MAX_PACKETS, Backlog
+
+
+def filled(kinds, step_s, *, intra_only=False):
+    """A backlog given key frames (K) and others (.), each numbered by its pts."""
+    backlog = Backlog(intra_only=intra_only)
+    for number, kind in enumerate(kinds):
+        packet = av.Packet(b"data")
+        packet.pts, packet.is_keyframe = number, kind == "K"
+        backlog.put(packet, number * step_s, due=True)
+    return backlog
+
+
+@pytest.mark.parametrize(
+    ("kinds", "step_s", "intra_only", "expected"),
+    [
+        ("", 0.1, False, []),
+        ("...", 0.1, False, []),
+        ("..K.", 0.1, False, [2, 3]),
+        ("K.K.", 0.1, False, [0, 1, 2, 3]),
+        ("K.K.", 0.3, False, [2, 3]),
+        ("KKKK", 0.01, True, [3]),
+        ("K" + "." * (MAX_PACKETS + 1), 0.01, False, []),
+    ],
+)
+def test_a_backlog_starts_where_decoding_can_and_skips_what_is_late(kinds, step_s, intra_only, expected):
+    backlog = filled(kinds, step_s, intra_only=intra_only)
+    arrivals = list(iter(backlog.pop, None))
+    assert [arrival.packet.pts for arrival in arrivals] == expected
+    assert sum(arrival.skipped for arrival in arrivals) == min(expected, default=0)
+    assert backlog.claim_due() == len(kinds)
+
+
+def test_silence_is_noticed_even_if_the_reader_never_returns(monkeypatch):
+    monkeypatch.setattr("app.worker.packet_queue.SILENCE_S", 0.01)
+    backlog = Backlog(intra_only=False)
+    assert backlog.wait(on_silence=backlog.close) is False
+
+
+@pytest.mark.parametrize(("camera_fps", "fps", "admitted"), [(10, 10, 100), (25, 10, 100), (5, 10, 50), (30, 1, 10)])
+def test_the_throttle_keeps_its_rate_under_jitter(camera_fps, fps, admitted):
+    throttle = Throttle(fps)
+    arrivals = [number / camera_fps + 0.02 * (number % 3 == 0) for number in range(10 * camera_fps)]
+    assert admitted <= sum(map(throttle.admits, arrivals)) <= admitted + 1
+
+
+@given(st.lists(st.none() | st.floats(-1e9, 1e9)))
+def test_the_playhead_moves_on_whatever_the_timestamps_do(timestamps):
+    playhead = Playhead(0.0, 0.1)
+    now_s = playhead.advance(None)
+    for timestamp in timestamps:
+        before_s, now_s = now_s, playhead.advance(timestamp)
+        assert 0 <= now_s - before_s <= LONGEST_GAP_S + 1e-9
