@@ -8,12 +8,12 @@ from pathlib import Path
 
 from app.access import Access
 from app.delivery.dispatch import Dispatch
-from app.records.recorder import Office
+from app.records.recorder import Recorder
 from app.store.database import Database
 from app.store.snapshots import Snapshots
-from app.supervision.photo_queue import Uploads
+from app.supervision.photo_queue import PhotoQueue
 from app.supervision.registry import Registry
-from app.supervision.uploaded_videos import Videos
+from app.supervision.uploaded_videos import UploadedVideos
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Service:
     database: Database
     access: Access
     registry: Registry
-    uploads: Uploads
-    lobby: Uploads  # places for bodies that are read before their sender is known
-    office: Office
+    uploads: PhotoQueue
+    anonymous_uploads: PhotoQueue  # places for bodies that are read before their sender is known
+    recorder: Recorder
     dispatch: Dispatch
-    videos: Videos
+    videos: UploadedVideos
     subscribers: int = 0
 
     @property
@@ -55,7 +55,7 @@ class Service:
             "streams isolated after failing their worker process": sum(map(supervisor.is_isolated, streams)),
             "cameras covered, moved or dark": sum(bool(each.current and each.current.impaired) for each in streams),
             "destinations that do not take their alerts": sum(outbox.error is not None for outbox in self.dispatch),
-            **self.office.journal.problems(),
+            **self.recorder.event_log.problems(),
         }
         return self.database.problems() + [f"{problem}: {count}" for problem, count in counts.items() if count]
 
@@ -70,15 +70,15 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         if first_token := await access.load(settings.token):
             print(f"Admin token (shown once, kept in {settings.token_file}): {first_token}", flush=True)
         registry = Registry(database, settings.media_dir, settings.data_dir.absolute() / "models", settings.workers)
-        office = Office(database, Snapshots(settings.data_dir), registry)
-        stack.callback(office.close)
+        recorder = Recorder(database, Snapshots(settings.data_dir), registry)
+        stack.callback(recorder.close)
         stack.push_async_callback(registry.close)
-        await office.open()
-        stack.callback(asyncio.create_task(office.keep_house()).cancel)
+        await recorder.open()
+        stack.callback(asyncio.create_task(recorder.save_and_prune()).cancel)
         await registry.resume()
-        dispatch = Dispatch(database, office.journal, registry)
+        dispatch = Dispatch(database, recorder.event_log, registry)
         stack.push_async_callback(dispatch.close)
         await dispatch.resume()
-        uploads, lobby = Uploads(registry.supervisor), Uploads(registry.supervisor)
-        videos = Videos(settings.media_dir, registry)
-        yield Service(settings, database, access, registry, uploads, lobby, office, dispatch, videos)
+        uploads, anonymous_uploads = PhotoQueue(registry.supervisor), PhotoQueue(registry.supervisor)
+        videos = UploadedVideos(settings.media_dir, registry)
+        yield Service(settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos)

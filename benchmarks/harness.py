@@ -16,7 +16,7 @@ from typing import Any
 import cv2
 
 from app.cli.inputs import list_media, read_pictures, search_file
-from app.cli.options import Detector
+from app.cli.options import LoadedModels
 from app.media.picture import Picture
 from app.media.searching import Searcher
 from detector.arrays import Bytes
@@ -61,14 +61,14 @@ def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: 
     return in_turn([ready(classifier, mode, **options)], name)[0]
 
 
-def ready(classifier: Classifier, mode: Mode = Mode.VIDEO, **options: Any) -> Detector:
+def ready(classifier: Classifier, mode: Mode = Mode.VIDEO, **options: Any) -> LoadedModels:
     cv2.setNumThreads(1)
     warm_up([classifier], SearchOptions(**options))
     gc.freeze()  # or one frame would pay for a collection over the benchmark's own imports and results
-    return Detector([classifier], SearchOptions(**options), mode, min_score=0.0)
+    return LoadedModels([classifier], SearchOptions(**options), mode, min_score=0.0)
 
 
-def in_turn(detectors: Sequence[Detector], name: str) -> list[Run]:
+def in_turn(detectors: Sequence[LoadedModels], name: str) -> list[Run]:
     """As `ours`, but the `detectors` take turns at each frame, so that the machine's load falls on all alike."""
     runs = [Run(name, []) for _ in detectors]
     for file in list_media([media_of(name)]):

@@ -28,7 +28,7 @@ class Mode(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Result:
+class Findings:
     """`stages` and `posterior` show the first model's work: its particles (n, 3) by stage, and its Gaussians."""
 
     detections: Detections
@@ -65,7 +65,7 @@ class Pipeline:
         for each in self._filters:
             each.priors.focus(polygons)
 
-    def update(self, frame: Frame, time_s: float) -> Result:
+    def update(self, frame: Frame, time_s: float) -> Findings:
         """`time_s` is the frame's own timestamp. It may jump either way."""
         if self._mode is Mode.VIDEO:
             estimates = self._filter(frame, time_s)
@@ -77,7 +77,7 @@ class Pipeline:
         ]
         measurements = [each.measurement for each in estimates if each.measurement]
         windows, stages = sum(each.scored for each in measurements), measurements[0].stages if measurements else []
-        return Result(Detections.merge(parts), windows, stages, estimates[0].posterior)
+        return Findings(Detections.merge(parts), windows, stages, estimates[0].posterior)
 
     def _measure(self, detector: Detector, frame: Frame) -> Estimate:
         measurement = detector.measure(frame, self._rng)

@@ -76,7 +76,7 @@ async def _read_form(request: Request, service: Service) -> dict[str, Part]:
     """The token is in the body, so anyone can make us read one. They wait apart from those we know."""
     try:
         async with asyncio.timeout(READ_LIMIT_S):
-            with service.lobby.place() as on_bytes:
+            with service.anonymous_uploads.place() as on_bytes:
                 return await read_upload(request, on_bytes)
     except TimeoutError:
         raise InputError(f"the upload took over {READ_LIMIT_S:g} s") from None

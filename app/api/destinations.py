@@ -7,7 +7,7 @@ from app.api.changes import ignoring_read_only
 from app.api.context import TheService
 from app.delivery.outbox import Outbox
 from app.domain.destinations import DestinationSpec, Url
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.streams import Name
 from app.records.event_log import Entry
 from app.service import Service
@@ -79,5 +79,5 @@ async def delete_destination(name: str, service: TheService) -> None:
 async def send_test(name: str, service: TheService) -> DestinationView:
     """Raise an event of the type `test`, which goes only here, behind whatever is waiting."""
     outbox = service.dispatch[name]
-    service.office.journal.record(Entry("", now_ms(), [Incident(type=EventType.TEST, destination=name)]))
+    service.recorder.event_log.record(Entry("", now_ms(), [EventDetails(type=EventType.TEST, destination=name)]))
     return await _view_of(outbox, service)

@@ -43,14 +43,14 @@ class HistoryQuery(BaseModel):
 
 @router.get("/site")
 async def read_site(service: TheService) -> SiteView:
-    settings = service.office.settings
+    settings = service.recorder.settings
     return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone))
 
 
 @router.patch("/site")
 async def edit_site(changes: SiteChanges, service: TheService) -> SiteView:
     """Takes effect at once: a shorter retention deletes what is now too old."""
-    await service.office.change_settings(changes.model_dump(exclude_unset=True))
+    await service.recorder.change_settings(changes.model_dump(exclude_unset=True))
     return await read_site(service)
 
 
@@ -74,7 +74,7 @@ async def reset_counts(name: str, service: TheService) -> None:
 @router.get("/streams/{name}/history")
 async def read_history(name: str, query: Annotated[HistoryQuery, Query()], service: TheService) -> History:
     """People and crossings over a period, with the gaps when the stream was not watched."""
-    stream, site = service.registry[name], service.office.settings
+    stream, site = service.registry[name], service.recorder.settings
     midnight = datetime.now(site.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     since_ms, until_ms = site_ms(query.since or midnight, site) or 0, site_ms(query.until, site) or now_ms()
     if query.until and until_ms < since_ms:
@@ -92,5 +92,5 @@ def _lines_of(stream: Stream) -> list[str]:
 
 def _settled_ms(stream: Stream, service: Service) -> int:
     """Brings the records up to date, and says up to when: the wait for a live stream's next frame is no gap."""
-    service.office.ledger.save()
-    return (stream.current and service.office.ledger.watched_until_ms(stream.name)) or now_ms()
+    service.recorder.occupancy.save()
+    return (stream.current and service.recorder.occupancy.watched_until_ms(stream.name)) or now_ms()

@@ -109,7 +109,7 @@ async def read_snapshot(
 @router.websocket("/{name}/ws")
 async def follow_stream(name: str, socket: WebSocket, service: TheService) -> None:
     stream = service.registry[name]
-    with stream.topic.subscribe() as subscription:
+    with stream.broadcast.subscribe() as subscription:
         if stream.state is not State.LIVE:
             subscription.put(stream.status_json())
         await serve_socket(socket, service, subscription)

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from app.cli.inputs import Searched
+from app.cli.inputs import FileFrame
 from app.errors import InputError
 from app.media.drawing import draw_detections
 from detector.arrays import Bytes
@@ -30,7 +30,7 @@ class Annotator:
             raise InputError("--draw must not overwrite its input")
         (out.parent if self._is_file else out).mkdir(parents=True, exist_ok=True)
 
-    def record(self, path: Path, frames: Iterator[Searched]) -> Iterator[Searched]:
+    def record(self, path: Path, frames: Iterator[FileFrame]) -> Iterator[FileFrame]:
         """Pass on the frames of the file at `path`, drawing each."""
         first = next(frames)
         if first.video is None:
@@ -51,11 +51,11 @@ class Annotator:
         return target
 
 
-def _drawn(searched: Searched) -> Bytes:
+def _drawn(searched: FileFrame) -> Bytes:
     return draw_detections(searched.picture.frame.rgb, searched.result.detections)
 
 
-def _write_video(target: Path, first: Searched, rest: Iterator[Searched], step_s: float) -> Iterator[Searched]:
+def _write_video(target: Path, first: FileFrame, rest: Iterator[FileFrame], step_s: float) -> Iterator[FileFrame]:
     with av.open(f"file:{target}", "w") as container:
         rate = Fraction(1 / step_s).limit_denominator(1001)
         stream = container.add_stream("libx264", rate=rate, options={"preset": "veryfast"})

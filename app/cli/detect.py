@@ -12,17 +12,17 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from app.cli import options
 from app.cli.annotating import Annotator
-from app.cli.inputs import Searched, list_media, printable, search_file
+from app.cli.inputs import FileFrame, list_media, printable, search_file
 from app.domain.results import DEFAULT_MIN_SCORE
 from app.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
-@options.with_choices
+@options.with_model_options
 def detect(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Photos, videos and folders of them.")],
-    choices: options.Choices,
+    choices: options.ModelOptions,
     min_score: options.MinScoreOption = DEFAULT_MIN_SCORE,
     draw: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write annotated copies to this file or folder.")
@@ -59,7 +59,7 @@ def _progress() -> Progress:
     )
 
 
-def _print_results(path: Path, frames: Iterator[Searched], progress: Progress) -> None:
+def _print_results(path: Path, frames: Iterator[FileFrame], progress: Progress) -> None:
     task = None
     try:
         for _, result, video in frames:

@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 _Key = tuple[Path, int]
 
 
-@options.with_choices
+@options.with_model_options
 def evaluate(
     set_dir: Annotated[Path, typer.Argument(metavar="SET_DIR", help="A folder with a COCO labels.json.")],
-    choices: options.Choices,
+    choices: options.ModelOptions,
     min_score: Annotated[
         float, typer.Option(metavar="S", help="The operating point for precision and recall (0 to 1).")
     ] = DEFAULT_MIN_SCORE,
@@ -61,7 +61,7 @@ def evaluate(
         plot_det({choices.search: ranking}, f"{labelled.name}: {labelled.label}", plot)
 
 
-def _label_found(label: str, detector: options.Detector, *, may_differ: bool) -> str:
+def _label_found(label: str, detector: options.LoadedModels, *, may_differ: bool) -> str:
     """The models' name for what the set calls `label`. It may differ only if the user has named both."""
     known = sorted({classifier.profile.label for classifier in detector.classifiers})
     if may_differ and len(known) == 1:
@@ -71,7 +71,7 @@ def _label_found(label: str, detector: options.Detector, *, may_differ: bool) ->
     return label
 
 
-def _search_set(labelled: "LabelledSet", detector: options.Detector) -> list[FrameResult]:
+def _search_set(labelled: "LabelledSet", detector: options.LoadedModels) -> list[FrameResult]:
     """A result for each labelled frame, in the set's order."""
     keys = [(frame.path, frame.number) for frame in labelled.frames]
     quiet = not sys.stderr.isatty()
@@ -83,7 +83,7 @@ def _search_set(labelled: "LabelledSet", detector: options.Detector) -> list[Fra
     return [results[key] for key in keys]
 
 
-def _search_frames(keys: list[_Key], detector: options.Detector) -> Iterator[tuple[_Key, FrameResult]]:
+def _search_frames(keys: list[_Key], detector: options.LoadedModels) -> Iterator[tuple[_Key, FrameResult]]:
     """A video's unlabelled frames are searched too, since the filter needs them."""
     wanted = set(keys)
     for path in dict.fromkeys(path for path, _ in keys):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from app.cli.options import Detector
+from app.cli.options import LoadedModels
 from app.domain.results import FrameResult
 from app.domain.sources import VideoFile
 from app.errors import InputError
@@ -27,7 +27,7 @@ VIDEO_SUFFIXES |= {".mpeg", ".wmv", ".asf", ".ogv", ".dav", ".h264", ".264", ".h
 _MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
 
 
-class Searched(NamedTuple):
+class FileFrame(NamedTuple):
     """A picture and its result. `video` is None for a photo."""
 
     picture: Picture
@@ -40,7 +40,7 @@ def list_media(paths: Iterable[Path]) -> list[Path]:
     return [file for path in paths for file in _expand(path)]
 
 
-def search_file(path: Path, detector: Detector) -> Iterator[Searched]:
+def search_file(path: Path, detector: LoadedModels) -> Iterator[FileFrame]:
     """Search a photo, or every frame of a video in order. Raises `InputError`, naming the file, if it is neither."""
     searcher = None
     with _naming(path):
@@ -49,7 +49,7 @@ def search_file(path: Path, detector: Detector) -> Iterator[Searched]:
             searcher = searcher or Searcher(
                 printable(path), detector.pipeline(is_video=bool(video)), detector.min_score, time.process_time
             )
-            yield Searched(picture, searcher.search(picture), video)
+            yield FileFrame(picture, searcher.search(picture), video)
 
 
 def read_pictures(path: Path) -> Iterator[Picture]:

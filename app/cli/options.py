@@ -26,7 +26,7 @@ def _switch(name: str, effect: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Detector:
+class LoadedModels:
     """Loaded models, and how to run them."""
 
     classifiers: list[Classifier]
@@ -39,8 +39,8 @@ class Detector:
 
 
 @dataclass(frozen=True)
-class Choices:
-    """Each field is an option of the commands that are `with_choices`."""
+class ModelOptions:
+    """Each field is an option of the commands that are `with_model_options`."""
 
     model: Annotated[
         list[str] | None,
@@ -58,7 +58,7 @@ class Choices:
     seed: Annotated[int, typer.Option(metavar="N", help="The same input and seed give the same output.")] = 0
     threads: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Threads for each frame.")] = 1
 
-    def load(self, min_score: float) -> Detector:
+    def load(self, min_score: float) -> LoadedModels:
         """Check the options, load the models and compile their kernels, so that no frame's `cpu_ms` pays for that."""
         if not 0 <= min_score <= 1:
             raise InputError(f"--min-score must be between 0 and 1, not {min_score:g}")
@@ -72,17 +72,17 @@ class Choices:
         names = dict.fromkeys(self.model or [DEFAULT_MODEL])
         classifiers = [classifier for name in names for classifier in load_models(name, self.threads)]
         warm_up(classifiers, options)
-        return Detector(classifiers, options, Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO, min_score)
+        return LoadedModels(classifiers, options, Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO, min_score)
 
 
-def with_choices(command: Callable[..., None]) -> Callable[..., None]:
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Typer reads options from a signature, so this spreads the parameter `choices` out into its fields."""
-    shared = inspect.signature(Choices).parameters
+    shared = inspect.signature(ModelOptions).parameters
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "choices"]
 
     @functools.wraps(command)
     def spread(**given: Any) -> None:
-        choices = Choices(**{name: given.pop(name) for name in shared})
+        choices = ModelOptions(**{name: given.pop(name) for name in shared})
         command(choices=choices, **given)
 
     parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (own[0], *shared.values(), *own[1:])]

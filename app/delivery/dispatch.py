@@ -11,7 +11,7 @@ from app.delivery.outbox import DeliveryError, Outbox
 from app.delivery.topics import Topics
 from app.domain.destinations import Destination, DestinationSpec
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
-from app.records.event_log import Journal
+from app.records.event_log import EventLog
 from app.store import counts
 from app.store import destinations as table
 from app.store.database import Database
@@ -21,9 +21,9 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatch:
-    def __init__(self, database: Database, journal: Journal, registry: Registry) -> None:
+    def __init__(self, database: Database, event_log: EventLog, registry: Registry) -> None:
         self._database = database
-        self._journal = journal
+        self._event_log = event_log
         self._registry = registry
         self._outboxes: dict[str, Outbox] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -75,7 +75,7 @@ class Dispatch:
 
     async def _start(self, destination: Destination) -> Outbox:
         last_id = (await self._database.run(table.positions))[destination.name]
-        outbox = self._outboxes[destination.name] = Outbox(destination, last_id, self._database, self._journal)
+        outbox = self._outboxes[destination.name] = Outbox(destination, last_id, self._database, self._event_log)
         self._tasks[destination.name] = asyncio.create_task(self._keep_delivering(outbox))
         return outbox
 

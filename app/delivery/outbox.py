@@ -8,7 +8,7 @@ from functools import partial
 from app.domain.destinations import Destination
 from app.domain.events import Event
 from app.errors import StorageError
-from app.records.event_log import Journal
+from app.records.event_log import EventLog
 from app.store import destinations
 from app.store.database import Database
 from app.store.events import Selection
@@ -24,17 +24,17 @@ class DeliveryError(Exception):
 
 
 class Outbox:
-    def __init__(self, destination: Destination, last_id: int, database: Database, journal: Journal) -> None:
+    def __init__(self, destination: Destination, last_id: int, database: Database, event_log: EventLog) -> None:
         self.destination = destination
         self.last_id = last_id
         self.error: str | None = None
         self._database = database
-        self._journal = journal
+        self._event_log = event_log
         self._retry_s = FIRST_RETRY_S
 
     async def drain(self, send: Callable[[Event], Awaitable[None]]) -> None:
         """For ever, or until `send` raises: hand it each event that is owed, one at a time."""
-        async for page in self._journal.follow(Selection(after=self.last_id)):
+        async for page in self._event_log.follow(Selection(after=self.last_id)):
             for event in page:
                 if is_wanted := self.destination.wants(event):
                     await send(event)

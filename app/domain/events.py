@@ -25,7 +25,7 @@ class EventType(enum.StrEnum):
     TEST = "test"
 
 
-class Incident(BaseModel):
+class EventDetails(BaseModel):
     """What a rule raises. Stored as JSON: a new field needs a default, and any other change a migration."""
 
     type: EventType
@@ -41,7 +41,7 @@ class Incident(BaseModel):
     destination: str | None = Field(default=None, description="The only one that a test goes to")
 
 
-class Event(Incident):
+class Event(EventDetails):
     id: int = Field(description="Rises with each event, and is never used twice")
     time: datetime
     stream: str

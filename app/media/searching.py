@@ -13,15 +13,15 @@ from app.media.picture import Picture
 from detector.detections import Detections
 from detector.frame import Frame
 from detector.search.lattice import TooManyWindowsError
-from tracking.pipeline import Pipeline, Result
+from tracking.pipeline import Findings, Pipeline
 
 
-class Searched(NamedTuple):
+class SearchedPicture(NamedTuple):
     """`found` is the pipeline's whole answer: weak detections, particles and posterior."""
 
     picture: Picture
     result: FrameResult
-    found: Result
+    found: Findings
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Searcher:
         picture.frame.shed_features()
         return result
 
-    def search_in_full(self, picture: Picture) -> Searched:
+    def search_in_full(self, picture: Picture) -> SearchedPicture:
         started = self.cpu_clock()
         frame = picture.frame
         try:
@@ -56,7 +56,7 @@ class Searcher:
             detections=detections,
             seeks_people=PERSON in self.pipeline.labels,
         )
-        return Searched(picture, result, found)
+        return SearchedPicture(picture, result, found)
 
 
 def _records(found: Detections) -> list[Detection]:

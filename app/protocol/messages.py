@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from app.domain.events import Incident
+from app.domain.events import EventDetails
 from app.domain.results import FrameResult
 from app.domain.site import SiteSettings
 from app.domain.sources import Source
@@ -115,7 +115,7 @@ class Removed(Notice):
 
 
 @dataclass(frozen=True)
-class FrameSearched(Notice):
+class ResultReady(Notice):
     """`age_s` is the time since the frame arrived. The other figures cover the time since the previous result."""
 
     result: FrameResult
@@ -130,7 +130,7 @@ class Raised(Notice):
     """The incidents of one frame, which share a picture."""
 
     time: datetime
-    incidents: list[Incident]
+    incidents: list[EventDetails]
     jpeg: bytes = field(repr=False)
 
 

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
-from app.domain.events import Event, Incident
+from app.domain.events import Event, EventDetails
 
-_DETAILS = [name for name in Incident.model_fields if name != "type"]
+_DETAILS = [name for name in EventDetails.model_fields if name != "type"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from app.domain.events import Event, Incident
+from app.domain.events import Event, EventDetails
 from app.errors import StorageError
 from app.store import counts, events
 from app.store.database import Database
@@ -25,11 +25,11 @@ MOST_HELD = 1000
 class Entry:
     stream: str
     time_ms: int
-    incidents: list[Incident]
+    incidents: list[EventDetails]
     jpeg: bytes | None = field(default=None, repr=False)
 
 
-class Journal:
+class EventLog:
     """What the disk refuses is held in memory, and stored when it can be."""
 
     def __init__(self, database: Database, snapshots: Snapshots) -> None:

@@ -30,8 +30,8 @@ class _Period:
     least: int
 
 
-class Ledger:
-    """What a power cut finds unsaved reads as a gap."""
+class OccupancyLog:
+    """Sums head counts and watched time until they are saved. Time not yet saved at a power cut is a gap."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -1,10 +1,10 @@
-"""`camera_offline` and `camera_online`: one of each an outage, however often the camera or the service restarts."""
+"""`camera_offline` and `camera_online` are raised once for each outage, even if the service restarts during it."""
 
 import asyncio
 
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.streams import State
-from app.records.event_log import Entry, Journal
+from app.records.event_log import Entry, EventLog
 from app.store.events import Selection
 from app.store.times import now_ms, to_ms
 from app.supervision.status import Stream
@@ -14,8 +14,8 @@ GRACE_S = 3.0
 
 
 class Outages:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, event_log: EventLog) -> None:
+        self._event_log = event_log
         self._offline_since_ms: dict[str, int] = {}
         self._pending: dict[str, asyncio.TimerHandle] = {}
 
@@ -24,7 +24,7 @@ class Outages:
         last = [
             event
             for kind in (EventType.CAMERA_OFFLINE, EventType.CAMERA_ONLINE)
-            for event in await self._journal.page(Selection(name, kind, newest_first=True, limit=1))
+            for event in await self._event_log.page(Selection(name, kind, newest_first=True, limit=1))
         ]
         newest = max(last, key=lambda event: event.id, default=None)
         if newest and newest.type is EventType.CAMERA_OFFLINE:
@@ -38,8 +38,8 @@ class Outages:
             since_ms = self.forget(name)
             if since_ms is not None and stream.state is State.LIVE:
                 duration_s = round(max(now_ms() - since_ms, 0) / 1000, 1)
-                online = Incident(type=EventType.CAMERA_ONLINE, duration_s=duration_s)
-                self._journal.record(Entry(name, now_ms(), [online]))
+                online = EventDetails(type=EventType.CAMERA_ONLINE, duration_s=duration_s)
+                self._event_log.record(Entry(name, now_ms(), [online]))
 
     def forget(self, name: str) -> int | None:
         if name in self._pending:
@@ -53,5 +53,5 @@ class Outages:
     def _raise(self, stream: Stream, since_ms: int) -> None:
         del self._pending[stream.name]
         self._offline_since_ms[stream.name] = since_ms
-        offline = Incident(type=EventType.CAMERA_OFFLINE, reason=stream.error)
-        self._journal.record(Entry(stream.name, since_ms, [offline]))
+        offline = EventDetails(type=EventType.CAMERA_OFFLINE, reason=stream.error)
+        self._event_log.record(Entry(stream.name, since_ms, [offline]))

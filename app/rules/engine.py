@@ -6,14 +6,14 @@ from datetime import datetime
 
 import numpy as np
 
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.geometry import Outline, Size, foot_of
 from app.domain.results import DEFAULT_MIN_SCORE, PERSON, Detection, FrameResult, ZoneState
 from app.domain.schedule import is_armed
 from app.domain.shapes import Line, Zone
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
-from app.media.searching import Searched
+from app.media.searching import SearchedPicture
 from app.protocol.messages import Raised
 from app.rules.evidence import evidence
 from app.rules.gear import GearCheck
@@ -57,7 +57,7 @@ class Rules:
     def follow(self, detections: Sequence[Detection], time_s: float) -> Moment:
         return self._people.update(detections, time_s)
 
-    def judge(self, moment: Moment) -> list[Incident]:
+    def judge(self, moment: Moment) -> list[EventDetails]:
         incidents = []
         for line_rule in self._lines:
             incidents += line_rule.update(moment, line_rule.line.name in self._armed_lines)
@@ -86,7 +86,7 @@ class Watch:
         self._focused: list[Zone] = []
         self._lay_out((1, 1))
 
-    def observe(self, searched: Searched) -> Raised | None:
+    def observe(self, searched: SearchedPicture) -> Raised | None:
         """Takes masked detections out of the result, and adds what the site's rules know to it."""
         picture, result, _ = searched
         assert result.time
@@ -113,7 +113,7 @@ class Watch:
                 self._focused = armed
                 self._focus([np.array(zone.polygon) for zone in armed])
 
-    def _picture_of(self, incidents: list[Incident], searched: Searched, moment: Moment) -> bytes:
+    def _picture_of(self, incidents: list[EventDetails], searched: SearchedPicture, moment: Moment) -> bytes:
         picture, result, _ = searched
         shapes: list[Zone | Line] = [zone for zone in self._spec.zones if any(zone.name == i.zone for i in incidents)]
         shapes += [line for line in self._spec.lines if any(line.name == i.line for i in incidents)]
@@ -121,7 +121,7 @@ class Watch:
         return evidence(picture.frame, shapes, _subjects(incidents, result, moment), hidden)
 
 
-def _subjects(incidents: list[Incident], result: FrameResult, moment: Moment) -> list[Detection]:
+def _subjects(incidents: list[EventDetails], result: FrameResult, moment: Moment) -> list[Detection]:
     """Only those concerned are boxed, so that nobody else seems accused."""
     if any(incident.type is EventType.CROWDING for incident in incidents):
         return [each for each in result.detections if each.label == PERSON]
@@ -129,7 +129,7 @@ def _subjects(incidents: list[Incident], result: FrameResult, moment: Moment) ->
     return [each.detection.model_copy(update={"track_id": each.id}) for each in moment.visible if each.id in concerned]
 
 
-def _boxes_of_people(searched: Searched, moment: Moment) -> Doubles:
+def _boxes_of_people(searched: SearchedPicture, moment: Moment) -> Doubles:
     """Masked and doubtful people too, and the place where anyone has just been lost."""
     found = searched.found.detections.above(_BLUR_SCORE)
     sides = (found.boxes_xyxy[:, 2:] - found.boxes_xyxy[:, :2]) / (searched.result.width, searched.result.height)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.geometry import Bearing, Segment, Size, passes_through, side_of
 from app.domain.shapes import Line
 from app.rules.objects import Moment, Person
@@ -24,7 +24,7 @@ class LineRule:
         self._segment = Segment(line.points, size)
         self._walks: dict[Person, _Walk] = {}
 
-    def update(self, moment: Moment, armed: bool) -> list[Incident]:
+    def update(self, moment: Moment, armed: bool) -> list[EventDetails]:
         """Someone who vanishes just past the line, as through a door, has crossed it."""
         settled = [(person, self._step(person, moment.step_s)) for person in moment.visible]
         settled += [(person, self._walks.pop(person).net) for person in moment.gone if person in self._walks]
@@ -44,7 +44,7 @@ class LineRule:
         net, walk.net = walk.net, 0
         return net
 
-    def _incident(self, person: Person, net: int) -> Incident:
-        return Incident(
+    def _incident(self, person: Person, net: int) -> EventDetails:
+        return EventDetails(
             type=EventType.LINE_CROSSED, line=self.line.name, direction="in" if net > 0 else "out", track_id=person.id
         )

@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.results import Detection, Impairment
 from detector.arrays import Floats, Mask
 from detector.frame import Frame
@@ -36,7 +36,7 @@ class TamperCheck:
         self._changed_s = 0.0
         self._restored_s = 0.0
 
-    def update(self, frame: Frame, detections: Sequence[Detection], time_s: float) -> list[Incident]:
+    def update(self, frame: Frame, detections: Sequence[Detection], time_s: float) -> list[EventDetails]:
         if time_s - self._checked_s < CHECK_S:
             return []
         self._checked_s = time_s
@@ -57,14 +57,14 @@ class TamperCheck:
         self._memory += (1 if change else CHECK_S / _MEMORY_S) * (detail - self._memory) * clear
         return []
 
-    def _suspect(self, change: Impairment) -> list[Incident]:
+    def _suspect(self, change: Impairment) -> list[EventDetails]:
         self._changed_s += CHECK_S
         if self._changed_s < HOLD_S:
             return []
         self.impairment, self._changed_s, self._restored_s = change, 0, 0
-        return [Incident(type=EventType.CAMERA_TAMPERED, reason=change)]
+        return [EventDetails(type=EventType.CAMERA_TAMPERED, reason=change)]
 
-    def _await_return(self, detail: Floats, change: Impairment | None) -> list[Incident]:
+    def _await_return(self, detail: Floats, change: Impairment | None) -> list[EventDetails]:
         self.impairment = change or self.impairment
         self._restored_s = 0 if change else self._restored_s + CHECK_S
         self._changed_s = self._changed_s + CHECK_S if change == "moved" else 0
@@ -72,7 +72,7 @@ class TamperCheck:
             self.impairment, self._memory, self._steady_s, self._changed_s = None, detail, 0, 0
         elif self._restored_s >= STEADY_S:
             self.impairment = None
-            return [Incident(type=EventType.CAMERA_RESTORED)]
+            return [EventDetails(type=EventType.CAMERA_RESTORED)]
         return []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.domain.events import EventType, Incident
+from app.domain.events import EventDetails, EventType
 from app.domain.geometry import Outline, Size
 from app.domain.shapes import Zone
 from app.rules.objects import CONFIRM_S, Moment, Person
@@ -38,7 +38,7 @@ class ZoneRule:
         self._crowded = False
         self._agreed_s: float | None = None  # when the count last agreed with `_crowded`
 
-    def update(self, moment: Moment, armed: bool) -> list[Incident]:
+    def update(self, moment: Moment, armed: bool) -> list[EventDetails]:
         leavers = [person for person in moment.visible if not self._stays(person, moment)] + moment.gone
         ended = [(person, self._visits.pop(person)) for person in leavers if person in self._visits]
         present = {person: visit for person, visit in self._visits.items() if visit.inside_s >= CONFIRM_S}
@@ -78,7 +78,7 @@ class ZoneRule:
             visit.raised_s, visit.loitered, visit.accused = None, False, set()
         self._crowded, self._agreed_s = False, moment.time_s
 
-    def _judge(self, person: Person, visit: _Visit, now_s: float) -> Iterator[Incident]:
+    def _judge(self, person: Person, visit: _Visit, now_s: float) -> Iterator[EventDetails]:
         if visit.raised_s is None:
             visit.raised_s = now_s
             yield self._incident(EventType.ZONE_ENTERED, person)
@@ -89,7 +89,7 @@ class ZoneRule:
             visit.accused |= missing
             yield self._incident(EventType.GEAR_MISSING, person, missing=sorted(missing))
 
-    def _judge_crowd(self, now_s: float) -> list[Incident]:
+    def _judge_crowd(self, now_s: float) -> list[EventDetails]:
         is_over = self.zone.max_people is not None and self.people > self.zone.max_people
         if is_over == self._crowded or self._agreed_s is None:
             self._agreed_s = now_s
@@ -99,6 +99,6 @@ class ZoneRule:
                 return [self._incident(EventType.CROWDING, None)]
         return []
 
-    def _incident(self, kind: EventType, person: Person | None, **details: Any) -> Incident:
+    def _incident(self, kind: EventType, person: Person | None, **details: Any) -> EventDetails:
         track_id = person.id if person else None
-        return Incident(type=kind, zone=self.zone.name, track_id=track_id, people=self.people, **details)
+        return EventDetails(type=kind, zone=self.zone.name, track_id=track_id, people=self.people, **details)

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.domain.events import Event, EventType, Incident
+from app.domain.events import Event, EventDetails, EventType
 from app.store.times import from_ms
 
 HOUR_MS = 3_600_000
@@ -26,7 +26,7 @@ class Selection:
     limit: int = 100
 
 
-def add(stream: str, time_ms: int, incident: Incident, connection: sqlite3.Connection) -> int:
+def add(stream: str, time_ms: int, incident: EventDetails, connection: sqlite3.Connection) -> int:
     details = incident.model_dump_json(exclude={"type"}, exclude_none=True)
     (event_id,) = connection.execute(
         "INSERT INTO events (time_ms, stream, type, details) VALUES (?, ?, ?, ?) RETURNING id",

@@ -49,7 +49,7 @@ class Subscription:
             self._items = deque([*(item for item in self._items if item.expires_s > now), newest], MAX_WAITING)
 
 
-class Topic:
+class Broadcast:
     def __init__(self) -> None:
         self._subscriptions: set[Subscription] = set()
 

@@ -8,7 +8,7 @@ MEMORY_S = 3600.0
 LIMIT = 4
 
 
-class Strikes:
+class CrashPolicy:
     """A stream reaches the limit with two deaths in its own turn, or four that its process cannot explain."""
 
     def __init__(self) -> None:
@@ -18,7 +18,7 @@ class Strikes:
         for name in [*bystanders, *([suspect] * 2 if suspect else [])]:
             self._times_s[name] = [*self._times_s[name], time.monotonic()][-LIMIT:]
 
-    def is_out(self, name: str) -> bool:
+    def isolates(self, name: str) -> bool:
         return self.count(name) >= LIMIT
 
     def count(self, name: str) -> int:

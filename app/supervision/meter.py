@@ -4,7 +4,7 @@ import time
 from collections import deque
 from typing import NamedTuple
 
-from app.protocol.messages import FrameSearched
+from app.protocol.messages import ResultReady
 
 WINDOW_S = 5.0
 
@@ -24,7 +24,7 @@ class Meter:
         self.latency_s = 0.0
         self._samples: deque[_Sample] = deque()
 
-    def add(self, searched: FrameSearched) -> None:
+    def add(self, searched: ResultReady) -> None:
         now = time.monotonic()
         self.processed += 1
         self.dropped += searched.dropped

@@ -15,7 +15,7 @@ from app.supervision.supervisor import Supervisor
 WAIT_LIMIT_S = 30.0
 
 
-class Uploads:
+class PhotoQueue:
     """Each process searches one photo at a time beside its streams, so uploads get at most half of a busy core."""
 
     def __init__(self, supervisor: Supervisor) -> None:

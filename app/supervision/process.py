@@ -87,7 +87,7 @@ class WorkerProcess:
     async def _serve(self, connection: socket.socket) -> str | None:
         reader, self._writer = await asyncio.open_connection(sock=connection)
         self._watchdog.arm(_SILENT, START_LIMIT_S)
-        tasks = [asyncio.create_task(self._listen(reader)), asyncio.create_task(self._watchdog.bark())]
+        tasks = [asyncio.create_task(self._listen(reader)), asyncio.create_task(self._watchdog.expiry())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             return done.pop().result()

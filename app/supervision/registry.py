@@ -13,7 +13,7 @@ from app.domain.model_names import ModelNames
 from app.domain.sources import Source, VideoFile, parse_source, restore_secrets
 from app.domain.streams import State, StreamSpec
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
-from app.protocol.messages import FrameSearched, Notice, Removed, StateChanged
+from app.protocol.messages import Notice, Removed, ResultReady, StateChanged
 from app.store import streams as table
 from app.store.database import Database
 from app.store.streams import StoredStream
@@ -95,7 +95,7 @@ class Registry:
             self.supervisor.stop(self._streams.pop(name))
             self._announce(stream, StateChanged(State.ENDED))
             self._announce(stream, Removed())
-            stream.topic.close()
+            stream.broadcast.close()
 
     async def close(self) -> None:
         await self.supervisor.close()
@@ -140,7 +140,7 @@ class Registry:
                 self._announce(stream, StateChanged(State.ENDED))
 
     def _announce(self, stream: Stream, notice: Notice) -> None:
-        if isinstance(notice, FrameSearched):
+        if isinstance(notice, ResultReady):
             stream.add_result(notice)
         elif isinstance(notice, StateChanged):
             if (notice.state, notice.error) == (stream.state, stream.error):

@@ -10,8 +10,8 @@ from app.domain.results import FrameResult
 from app.domain.sources import Source
 from app.domain.streams import State, StreamSpec
 from app.errors import ConflictError
-from app.protocol.messages import FrameSearched, StateChanged
-from app.supervision.broadcast import Topic
+from app.protocol.messages import ResultReady, StateChanged
+from app.supervision.broadcast import Broadcast
 from app.supervision.meter import Meter
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Stream:
         self.state = state
         self.error: str | None = None
         self.meter = Meter()
-        self.topic = Topic()
+        self.broadcast = Broadcast()
         self._latest: FrameResult | None = None
         self._stale_at_s = 0.0
 
@@ -84,11 +84,11 @@ class Stream:
         self.state, self.error, self._latest = change.state, change.error, None
         level = logging.WARNING if self.error else logging.INFO
         logger.log(level, "stream %s: %s%s", self.name, self.state, f" ({self.error})" if self.error else "")
-        self.topic.publish(self.status_json())
+        self.broadcast.publish(self.status_json())
 
-    def add_result(self, searched: FrameSearched) -> None:
+    def add_result(self, searched: ResultReady) -> None:
         self.meter.add(searched)
         self._latest = searched.result
         self._stale_at_s = time.monotonic() - searched.age_s + 1 / self.spec.fps + STALE_S
-        if self.topic:
-            self.topic.publish(DetectionsMessage(**dict(searched.result)).to_json(), perishable=True)
+        if self.broadcast:
+            self.broadcast.publish(DetectionsMessage(**dict(searched.result)).to_json(), perishable=True)

@@ -12,7 +12,7 @@ from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import ConflictError
 from app.protocol.messages import Configure, Notice, Question, Report, Start, StateChanged, Stop
-from app.supervision.crash_policy import Strikes
+from app.supervision.crash_policy import CrashPolicy
 from app.supervision.process import WorkerProcess
 from app.supervision.status import Stream
 
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 LONGEST_PAUSE_SHARED_S = 2.0
 LONGEST_PAUSE_ALONE_S = 60.0
 STABLE_S = 60.0
-PAROLE_CHECK_S = 60.0
+ISOLATION_CHECK_S = 60.0
 
 
 @dataclass(eq=False)
@@ -42,9 +42,9 @@ class Supervisor:
         self._on_notice = on_notice
         self._site = SiteSettings()
         self._runs = itertools.count()
-        self._strikes = Strikes()
+        self._crash_policy = CrashPolicy()
         self._slots: list[Slot] = []
-        self._tasks: set[asyncio.Task[None]] = {asyncio.create_task(self._parole())}
+        self._tasks: set[asyncio.Task[None]] = {asyncio.create_task(self._end_isolations())}
         for _ in range(processes):
             self._open_slot(shared=True)
 
@@ -62,7 +62,7 @@ class Supervisor:
             slot.process.send(Configure(site))
 
     def start(self, stream: Stream) -> None:
-        if self._strikes.is_out(stream.name):
+        if self._crash_policy.isolates(stream.name):
             logger.warning("stream %s keeps failing its worker process, and now has one of its own", stream.name)
             slot = self._open_slot(shared=False)
         else:
@@ -73,7 +73,7 @@ class Supervisor:
 
     def stop(self, stream: Stream) -> None:
         """Takes effect at once here, whatever the stream's thread is stuck in."""
-        self._strikes.forget(stream.name)
+        self._crash_policy.forget(stream.name)
         self._remove(stream)
 
     async def ask(self, stream: Stream, question_about: Callable[[int], Question]) -> object:
@@ -147,22 +147,22 @@ class Supervisor:
         # A kill from outside usually means that memory is short, which more processes would make worse.
         is_explained = dead.has_photo or dead.was_killed
         bystanders = [] if is_explained else [stream.name for stream in streams if stream is not suspect]
-        self._strikes.add(suspect.name if suspect else None, bystanders)
+        self._crash_policy.add(suspect.name if suspect else None, bystanders)
         for stream in streams:
             self._on_notice(stream, StateChanged(State.RECONNECTING, failure))
-            if slot.shared and self._strikes.is_out(stream.name):
+            if slot.shared and self._crash_policy.isolates(stream.name):
                 self._move(stream)
 
     def _move(self, stream: Stream) -> None:
         self._remove(stream)
         self.start(stream)
 
-    async def _parole(self) -> None:
-        """An interpreter is dear, so a stream gives its own up once its strikes have lapsed."""
+    async def _end_isolations(self) -> None:
+        """A process costs memory, so an isolated stream gives its own up once its crashes are forgotten."""
         while True:
-            await asyncio.sleep(PAROLE_CHECK_S)
+            await asyncio.sleep(ISOLATION_CHECK_S)
             for stream in [stream for slot in self._slots if not slot.shared for stream in slot.streams.values()]:
-                if stream.spec.realtime and not self._strikes.count(stream.name):
+                if stream.spec.realtime and not self._crash_policy.count(stream.name):
                     self._on_notice(stream, StateChanged(State.CONNECTING))
                     self._move(stream)
 

@@ -21,7 +21,7 @@ SPARE_BYTES = 256 * limits.MIB  # left free, for events
 _OURS = re.compile(r"[0-9a-f]{16}\.upload")
 
 
-class Videos:
+class UploadedVideos:
     """Make it once the registry has resumed its streams."""
 
     def __init__(self, media_dir: Path, registry: Registry) -> None:

@@ -21,7 +21,7 @@ class Watchdog:
     def restart_all(self) -> None:
         self._elapsed_s = dict.fromkeys(self._elapsed_s, 0.0)
 
-    async def bark(self) -> str:
+    async def expiry(self) -> str:
         """Wait for a deadline to pass, and return its complaint."""
         while True:
             await asyncio.sleep(TICK_S)

@@ -11,7 +11,7 @@ from app.errors import InputError
 from app.media.faults import CLOSED, LoginError, VideoError
 from app.media.video import Video
 from app.protocol.messages import Message, Notice, Report, Start, StateChanged
-from app.worker.frame_loop import Player, Shared
+from app.worker.frame_loop import FrameLoop, Shared
 from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
@@ -22,11 +22,11 @@ LONGEST_RETRY_S = 2.0
 LOGIN_RETRY_S = 30.0
 
 
-class Worker:
+class Connection:
     """Takes a plain spec and emits plain messages."""
 
     def __init__(self, start: Start, shared: Shared, send: Callable[[Message], None]) -> None:
-        self.player: Player | None = None
+        self.frame_loop: FrameLoop | None = None
         self._start = start
         self._shared = shared
         self._send = send
@@ -49,14 +49,14 @@ class Worker:
                 self._fail(str(error), LOGIN_RETRY_S if isinstance(error, LoginError) else self._retry_s)
             except Exception as error:
                 logger.exception("stream %s failed", self._start.spec.name)
-                self.player = None
+                self.frame_loop = None
                 self._fail(f"internal error ({type(error).__name__}): see the log", LONGEST_RETRY_S)
-        self.player = None
+        self.frame_loop = None
 
     def _play_once(self) -> None:
-        self.player = self.player or Player(self._start, self._shared, self._report, self._stopped)
+        self.frame_loop = self.frame_loop or FrameLoop(self._start, self._shared, self._report, self._stopped)
         with Video(self._start.source) as video:
-            self.player.play(video)
+            self.frame_loop.play(video)
         if not video.is_recording:
             raise VideoError(CLOSED)
         if not self._start.spec.loop:

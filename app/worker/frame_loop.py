@@ -13,15 +13,15 @@ from app.errors import InputError
 from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
-from app.media.searching import Searched, Searcher, check_min_height
+from app.media.searching import SearchedPicture, Searcher, check_min_height
 from app.media.video import Video
-from app.protocol.messages import FrameSearched, Notice, Start, StateChanged
+from app.protocol.messages import Notice, ResultReady, Start, StateChanged
 from app.rules.engine import Watch
-from app.worker.model_cache import Models
+from app.worker.model_cache import ModelCache
 from app.worker.pacing import Throttle
-from app.worker.packet_queue import Backlog
-from app.worker.packet_reader import Reader
-from app.worker.scheduler import Turns
+from app.worker.packet_queue import PacketQueue
+from app.worker.packet_reader import PacketReader
+from app.worker.scheduler import Scheduler
 from tracking.pipeline import Mode, Pipeline
 
 # Decoding gives up its turn after this long, and a frame this old is no longer worth searching.
@@ -36,12 +36,12 @@ NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, 
 class Shared(NamedTuple):
     """What the streams of one process have in common."""
 
-    turns: Turns
-    models: Models
+    scheduler: Scheduler
+    models: ModelCache
     site: Callable[[], SiteSettings]
 
 
-class Player:
+class FrameLoop:
     def __init__(
         self, start: Start, shared: Shared, report: Callable[[Notice], None], stopped: threading.Event
     ) -> None:
@@ -49,9 +49,9 @@ class Player:
         pipeline = Pipeline(shared.models.ready(start.spec.models, options), options, Mode.VIDEO)
         if PERSON not in pipeline.labels and (start.spec.lines or any(not zone.ignore for zone in start.spec.zones)):
             raise InputError(f"its zones and lines count people, but none of its models reports the label {PERSON}")
-        self.latest: Searched | None = None
+        self.latest: SearchedPicture | None = None
         self._start = start
-        self._turns = shared.turns
+        self._scheduler = shared.scheduler
         self._report = report
         self._stopped = stopped
         self._searcher = Searcher(start.spec.name, pipeline)
@@ -70,7 +70,7 @@ class Player:
         if video.is_recording and not self._start.spec.realtime:
             self._play_every_frame(video)
             return
-        with Reader(video, self._throttle, self._stopped) as reader:
+        with PacketReader(video, self._throttle, self._stopped) as reader:
             try:
                 self._play_newest_frames(reader, video.decoder)
             finally:
@@ -82,7 +82,7 @@ class Player:
         pictures = video.pictures()
         next_index, next_time_s = self._first_index, self._first_time_s
         while not self._stopped.is_set():
-            with self._turns.take(self._start.run):
+            with self._scheduler.take(self._start.run):
                 if (picture := next(pictures, None)) is None:
                     break
                 picture.time_s += self._first_time_s
@@ -90,27 +90,27 @@ class Player:
             next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
         self._first_index, self._first_time_s = next_index, next_time_s
 
-    def _play_newest_frames(self, reader: Reader, decoder: Decoder) -> None:
+    def _play_newest_frames(self, reader: PacketReader, decoder: Decoder) -> None:
         blind_since, reader_cpu_s = None, 0.0
         while self._wait(reader):
-            with self._turns.take(self._start.run):
-                self._due += reader.backlog.claim_due()
-                picture, caught_up = _decode(reader.backlog, decoder)
+            with self._scheduler.take(self._start.run):
+                self._due += reader.queue.claim_due()
+                picture, caught_up = _decode(reader.queue, decoder)
                 if picture and self._is_worth_searching(picture, caught_up):
                     self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
                     reader_cpu_s = reader.cpu_s
                     self._search(picture, picture.time_s)
             if self._due or not caught_up:
-                reader.backlog.want_next()
+                reader.queue.want_next()
             blind_since = None if picture else self._note_blindness(blind_since or time.monotonic())
 
     def _is_worth_searching(self, picture: Picture, caught_up: bool) -> bool:
         """The newest frame is worth waiting a turn for, unless frames are being lost already."""
         return self._due >= (1 if caught_up else 2) and time.monotonic() - picture.time_s < TOO_OLD_S
 
-    def _wait(self, reader: Reader) -> bool:
+    def _wait(self, reader: PacketReader) -> bool:
         started = time.monotonic()
-        has_work = reader.backlog.wait(lambda: self._report(StateChanged(State.RECONNECTING, SILENT)))
+        has_work = reader.queue.wait(lambda: self._report(StateChanged(State.RECONNECTING, SILENT)))
         self._idle_s += time.monotonic() - started
         return has_work and not self._stopped.is_set()
 
@@ -135,18 +135,18 @@ class Player:
         picture.frame.shed_features()
         self.latest = searched
         cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
-        self._report(FrameSearched(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))
+        self._report(ResultReady(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))
         self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s
 
 
-def _decode(backlog: Backlog, decoder: Decoder) -> tuple[Picture | None, bool]:
-    """The last picture of one turn's decoding, timed by its arrival, and whether that emptied the backlog."""
+def _decode(queue: PacketQueue, decoder: Decoder) -> tuple[Picture | None, bool]:
+    """The last picture of one turn's decoding, timed by its arrival, and whether that emptied the queue."""
     newest, deadline = None, time.monotonic() + DECODING_TURN_S
-    while arrival := backlog.pop():
+    while arrival := queue.pop():
         if arrival.skipped:
             decoder.skip(arrival.skipped)
         for newest in decoder.decode(arrival.packet):
             newest.time_s = arrival.at_s
         if newest and time.monotonic() > deadline:
             break
-    return newest, backlog.is_empty
+    return newest, queue.is_empty

@@ -31,11 +31,11 @@ from app.protocol.messages import (
     TakePreview,
     TakeSnapshot,
 )
-from app.worker.connection import Worker
+from app.worker.connection import Connection
 from app.worker.frame_loop import Shared
-from app.worker.model_cache import Models
+from app.worker.model_cache import ModelCache
 from app.worker.requests import detect_photo, take_preview, take_snapshot
-from app.worker.scheduler import Turns
+from app.worker.scheduler import Scheduler
 from detector.catalog import DEFAULT_MODEL
 from detector.gear import load_gear_network
 from detector.kernels import compiling
@@ -48,11 +48,11 @@ HEARTBEAT_S = 0.5
 _PR_SET_PDEATHSIG = 1
 
 
-class Host:
-    def __init__(self, channel: WorkerEnd, models: Models) -> None:
+class Worker:
+    def __init__(self, channel: WorkerEnd, models: ModelCache) -> None:
         self._channel = channel
-        self._shared = Shared(Turns(channel.send), models, lambda: self._site)
-        self._workers: dict[int, Worker] = {}
+        self._shared = Shared(Scheduler(channel.send), models, lambda: self._site)
+        self._connections: dict[int, Connection] = {}
         self._ready = False
         self._site = SiteSettings()
         # Apart, so that a large photo holds up no preview.
@@ -81,9 +81,9 @@ class Host:
             case Configure():
                 self._site = command.site
             case Start():
-                self._workers[command.run] = Worker(command, self._shared, self._channel.send)
+                self._connections[command.run] = Connection(command, self._shared, self._channel.send)
             case Stop():
-                self._workers.pop(command.run).stop()
+                self._connections.pop(command.run).stop()
             case Ask():
                 pool = self._photos if isinstance(command.question, DetectPhoto) else self._pictures
                 pool.submit(self._reply, command)
@@ -105,9 +105,9 @@ class Host:
             case DetectPhoto():
                 return detect_photo(question, self._shared.models)
             case TakePreview():
-                return take_preview(question, self._workers.get(question.run))
+                return take_preview(question, self._connections.get(question.run))
             case TakeSnapshot():
-                return take_snapshot(question, self._workers.get(question.run))
+                return take_snapshot(question, self._connections.get(question.run))
 
 
 def main() -> NoReturn:
@@ -116,7 +116,7 @@ def main() -> NoReturn:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     log_as_service()
     cv2.setNumThreads(1)
-    Host(WorkerEnd(socket.socket(fileno=int(sys.argv[1]))), Models(Path(sys.argv[2]))).serve()
+    Worker(WorkerEnd(socket.socket(fileno=int(sys.argv[1]))), ModelCache(Path(sys.argv[2]))).serve()
     os._exit(0)  # without waiting for threads that are inside FFmpeg
 
 

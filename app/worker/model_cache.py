@@ -20,7 +20,7 @@ class _Loaded(NamedTuple):
     warm_for: set[tuple[object, ...]]
 
 
-class Models:
+class ModelCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._loading = threading.Lock()

@@ -26,7 +26,7 @@ class Arrival(NamedTuple):
     skipped: int
 
 
-class Backlog:
+class PacketQueue:
     """Filled by a stream's reader and emptied by its worker. What it holds can always be decoded."""
 
     def __init__(self, *, intra_only: bool) -> None:

@@ -1,4 +1,4 @@
-"""The thread that moves a source's packets into its backlog as they arrive, or as a recording would play."""
+"""The thread that moves a source's packets into its queue as they arrive, or as a recording would play."""
 
 import threading
 import time
@@ -8,14 +8,14 @@ from typing import Self
 from app.media.decoding import Packet
 from app.media.video import Video
 from app.worker.pacing import Playhead, Throttle
-from app.worker.packet_queue import Backlog
+from app.worker.packet_queue import PacketQueue
 
 
-class Reader:
+class PacketReader:
     """A context manager. Leaving it waits for the thread, after which the video may be closed, and raises its error."""
 
     def __init__(self, video: Video, throttle: Throttle, stopped: threading.Event) -> None:
-        self.backlog = Backlog(intra_only=video.decoder.intra_only)
+        self.queue = PacketQueue(intra_only=video.decoder.intra_only)
         self.cpu_s = 0.0
         self.frames = 0
         self._video = video
@@ -41,13 +41,13 @@ class Reader:
             for packet, arrived_s in self._paced() if self._video.is_recording else self._as_they_come():
                 if self._left or self._stopped.is_set():
                     return
-                self.backlog.put(packet, arrived_s, due=self._throttle.admits(arrived_s))
+                self.queue.put(packet, arrived_s, due=self._throttle.admits(arrived_s))
                 self.frames += bool(packet.size)
                 self.cpu_s = time.thread_time()
         except Exception as error:
             self._error = error
         finally:
-            self.backlog.close()
+            self.queue.close()
 
     def _as_they_come(self) -> Iterator[tuple[Packet, float]]:
         """A camera's own timestamps are ignored: they jump, and MJPEG has none."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.media.drawing import encode_jpeg
 from app.media.picture import shrunk
-from app.media.searching import Searched
+from app.media.searching import SearchedPicture
 from app.protocol.preview import Ellipse, Preview
 from detector.arrays import Floats
 from detector.modes import Modes
@@ -14,7 +14,7 @@ from detector.modes import Modes
 MOST_PARTICLES = 1500
 
 
-def preview_of(searched: Searched, max_width: int, with_search: bool) -> Preview:
+def preview_of(searched: SearchedPicture, max_width: int, with_search: bool) -> Preview:
     picture, result, found = searched
     jpeg = base64.b64encode(encode_jpeg(shrunk(picture.frame, max_width).rgb)).decode()
     if not with_search:

@@ -1,6 +1,6 @@
 """The streams of a process decode and search one at a time, in the order they asked.
 
-Under overload each gets the same number of turns, and since it picks its frame when its turn begins, waiting
+Under overload each gets the same number of scheduler, and since it picks its frame when its turn begins, waiting
 does not age a result.
 """
 
@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from app.protocol.messages import Message, Turn
 
 
-class Turns:
+class Scheduler:
     def __init__(self, send: Callable[[Message], None]) -> None:
         self._send = send
         self._guard = threading.Lock()

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 
 from app.cli.inputs import list_media, search_file
-from app.cli.options import Detector
+from app.cli.options import LoadedModels
 from app.cli.thresholds import DEFAULT_RECALL
 from benchmarks.harness import SHARED, Line, media_of, print_table, scores_where_searched
 from detector.classifiers.dpm import Dpm, read_latentsvm, read_mat
@@ -76,7 +76,7 @@ def compare(name: str, variants: dict[str, Variant], seeds: Sequence[int] = SEED
         warm_up(models, SearchOptions(**options))
         for seed in (0,) if options.get("search") == "sliding" else seeds:
             trials[key].seeds.append(lines := [])
-            detector = Detector(models, SearchOptions(seed=seed, **options), Mode.VIDEO_UNFILTERED, min_score=0.0)
+            detector = LoadedModels(models, SearchOptions(seed=seed, **options), Mode.VIDEO_UNFILTERED, min_score=0.0)
             turns.append((detector, lines, 2 if step == 1 and models[0].is_plain else 1))
     for index, file in enumerate(list_media([media_of(name)])[::step]):
         gc.freeze()  # or a frame would pay for a collection over the results so far

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.destinations import Destination
-from app.domain.events import Event, Incident
+from app.domain.events import Event, EventDetails
 from app.domain.results import Detection, FrameResult
 from app.domain.site import SiteSettings
 from app.records import csv as csv_export
 from app.records import reports
-from app.records.event_log import Entry, Journal
-from app.records.occupancy import Ledger
+from app.records.event_log import Entry, EventLog
+from app.records.occupancy import OccupancyLog
 from app.records.retention import DAY_MS, Retention
 from app.store import counts, destinations, events
 from app.store.database import Database
@@ -26,23 +26,23 @@ from app.store.snapshots import Snapshots
 from app.store.times import from_ms
 
 NOW_MS = 20_000 * DAY_MS
-ENTERED = Incident(type="zone_entered", zone="pit")
+ENTERED = EventDetails(type="zone_entered", zone="pit")
 
 
 class Records:
     def __init__(self, folder):
         self.database, self.snapshots = Database(folder), Snapshots(folder)
-        self.journal = Journal(self.database, self.snapshots)
+        self.event_log = EventLog(self.database, self.snapshots)
 
     def run(self, work, *arguments):
         return self.database.submit(partial(work, *arguments)).result()
 
     def record(self, times_ms, jpeg=None):
         async def store():
-            await self.journal.open()
+            await self.event_log.open()
             for time_ms in times_ms:
-                self.journal.record(Entry("gate", time_ms, [ENTERED], jpeg))
-            await self.journal.newest_id()
+                self.event_log.record(Entry("gate", time_ms, [ENTERED], jpeg))
+            await self.event_log.newest_id()
 
         asyncio.run(store())
 
@@ -65,7 +65,7 @@ def records(tmp_path):
 
 def add_many(rows, connection):
     for stream, kind, time_ms in rows:
-        events.add(stream, time_ms, Incident(type=kind), connection)
+        events.add(stream, time_ms, EventDetails(type=kind), connection)
 
 
 STREAMS, TYPES, TIMES = st.sampled_from("ab"), st.sampled_from(["loitering", "crowding"]), st.integers(0, 5 * HOUR_MS)
@@ -152,29 +152,29 @@ def test_counts_survive_a_restart_and_the_check_that_comes_with_it(tmp_path):
 def test_what_the_disk_refuses_is_held_reported_and_stored_later(records):
     async def scenario():
         records.run(lambda connection: connection.execute("PRAGMA query_only = ON"))
-        records.journal.record(Entry("gate", NOW_MS, [ENTERED], b"jpeg"))
-        assert await records.journal.page(Selection()) == []
-        assert records.journal.problems()["events waiting for the disk"] == 1
+        records.event_log.record(Entry("gate", NOW_MS, [ENTERED], b"jpeg"))
+        assert await records.event_log.page(Selection()) == []
+        assert records.event_log.problems()["events waiting for the disk"] == 1
         records.run(lambda connection: connection.execute("PRAGMA query_only = OFF"))
-        await records.journal.store_held()
-        assert not any(records.journal.problems().values())
-        return await records.journal.page(Selection())
+        await records.event_log.store_held()
+        assert not any(records.event_log.problems().values())
+        return await records.event_log.page(Selection())
 
     assert [(event.time, bool(event.snapshot)) for event in asyncio.run(scenario())] == [(from_ms(NOW_MS), True)]
 
 
 def test_silence_and_a_covered_lens_are_gaps_and_a_flicker_is_no_peak(records):
-    ledger, person = Ledger(records.database), Detection(label="person", score=1, box=(0, 0, 1, 1))
+    occupancy, person = OccupancyLog(records.database), Detection(label="person", score=1, box=(0, 0, 1, 1))
     blank = FrameResult(source="gate", frame=0, width=1, height=1, windows=0, cpu_ms=0, detections=[])
     for tenth in [*range(100, 201), *range(300, 601)]:
         seen = {
             "detections": [person] * (9 if tenth == 150 else 2),
             "impaired": "covered" if 400 < tenth < 500 else None,
         }
-        ledger.add(blank.model_copy(update={"time": from_ms(NOW_MS + 100 * tenth), **seen}), fps=10)
+        occupancy.add(blank.model_copy(update={"time": from_ms(NOW_MS + 100 * tenth), **seen}), fps=10)
         if tenth % 70 == 0:
-            ledger.save()
-    ledger.save()
+            occupancy.save()
+    occupancy.save()
     history = records.run(reports.history, "gate", [], NOW_MS, NOW_MS + 70_000)
     assert [(gap.start.second, (gap.end - gap.start).seconds) for gap in history.gaps] == [
         (s, 10) for s in (0, 20, 40, 0)

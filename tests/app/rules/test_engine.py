@@ -10,13 +10,13 @@ from app.domain.results import Detection, FrameResult
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
 from app.media.picture import Picture
-from app.media.searching import Searched
+from app.media.searching import SearchedPicture
 from app.rules.engine import Watch
 from app.rules.tamper import TamperCheck
 from detector.detections import Detections
 from detector.frame import Frame
 from tests.app.support.yard import EVERYWHERE
-from tracking.pipeline import Result
+from tracking.pipeline import Findings
 
 START = datetime(2026, 6, 1, 17, 59, 59, tzinfo=UTC)
 CHECKERS = np.kron(np.indices((60, 80)).sum(axis=0) % 2 * 255, np.ones((4, 4)))
@@ -84,7 +84,7 @@ def test_a_camera_that_always_moves_raises_nothing():
 def observe(watch, boxes_and_scores, count):
     """The notices raised on a chequered picture. Only boxes above a half are in the result."""
     boxes, scores = map(np.array, zip(*boxes_and_scores, strict=True))
-    found = Result(Detections(boxes.astype(float), scores, np.full(len(scores), "person")), 0, [], None)
+    found = Findings(Detections(boxes.astype(float), scores, np.full(len(scores), "person")), 0, [], None)
     for index in range(count):
         strong = [Detection(label="person", score=s, box=b, track_id=b[0]) for b, s in boxes_and_scores if s > 0.5]
         time = START + timedelta(seconds=index / 10)
@@ -92,7 +92,7 @@ def observe(watch, boxes_and_scores, count):
             source="a", frame=index, width=320, height=240, windows=0, cpu_ms=0, detections=strong, time=time
         )
         if raised := watch.observe(
-            Searched(Picture(lambda: as_frame(CHECKERS).planes, index, index / 10), result, found)
+            SearchedPicture(Picture(lambda: as_frame(CHECKERS).planes, index, index / 10), result, found)
         ):
             yield raised
 

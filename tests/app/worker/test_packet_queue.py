@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.worker.pacing import LONGEST_GAP_S, Playhead, Throttle
-from app.worker.packet_queue import MAX_PACKETS, Backlog
+from app.worker.packet_queue import MAX_PACKETS, PacketQueue
 
 
 def filled(kinds, step_s, *, intra_only=False):
-    """A backlog given key frames (K) and others (.), each numbered by its pts."""
-    backlog = Backlog(intra_only=intra_only)
+    """A queue given key frames (K) and others (.), each numbered by its pts."""
+    queue = PacketQueue(intra_only=intra_only)
     for number, kind in enumerate(kinds):
         packet = av.Packet(b"data")
         packet.pts, packet.is_keyframe = number, kind == "K"
-        backlog.put(packet, number * step_s, due=True)
-    return backlog
+        queue.put(packet, number * step_s, due=True)
+    return queue
 
 
 @pytest.mark.parametrize(
@@ -30,17 +30,17 @@ def filled(kinds, step_s, *, intra_only=False):
     ],
 )
 def test_a_backlog_starts_where_decoding_can_and_skips_what_is_late(kinds, step_s, intra_only, expected):
-    backlog = filled(kinds, step_s, intra_only=intra_only)
-    arrivals = list(iter(backlog.pop, None))
+    queue = filled(kinds, step_s, intra_only=intra_only)
+    arrivals = list(iter(queue.pop, None))
     assert [arrival.packet.pts for arrival in arrivals] == expected
     assert sum(arrival.skipped for arrival in arrivals) == min(expected, default=0)
-    assert backlog.claim_due() == len(kinds)
+    assert queue.claim_due() == len(kinds)
 
 
 def test_silence_is_noticed_even_if_the_reader_never_returns(monkeypatch):
     monkeypatch.setattr("app.worker.packet_queue.SILENCE_S", 0.01)
-    backlog = Backlog(intra_only=False)
-    assert backlog.wait(on_silence=backlog.close) is False
+    queue = PacketQueue(intra_only=False)
+    assert queue.wait(on_silence=queue.close) is False
 
 
 @pytest.mark.parametrize(("camera_fps", "fps", "admitted"), [(10, 10, 100), (25, 10, 100), (5, 10, 50), (30, 1, 10)])
