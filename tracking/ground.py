@@ -1,5 +1,8 @@
 """The perspective prior: how tall people are at each place in one camera's picture, learnt as they pass."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from detector.arrays import Doubles, Floats, kernel
@@ -24,6 +27,20 @@ class Ground:
     def fit(self, windows: Floats) -> Floats:
         """From 1, for a size that is expected there, through 0, when nothing is known, to -1."""
         return _fit(self._moments, windows, self._scale)
+
+    def state(self) -> list[float]:
+        """What it has learnt, with sizes as shares of the frame's height, so that it suits any frame size."""
+        return [float(each) for each in _rescaled(self._moments, self._scale[1]).ravel()]
+
+    def restore(self, state: Sequence[float]) -> None:
+        self._moments = _rescaled(np.array(state, float).reshape(4, 4), 1 / self._scale[1])
+
+
+def _rescaled(moments: Doubles, factor: float) -> Doubles:
+    """The moments of the same people with every size multiplied by `factor`."""
+    shift = np.eye(4)
+    shift[3, 0] = math.log(factor)
+    return np.asarray(shift @ moments @ shift.T)
 
 
 @kernel
