@@ -24,7 +24,7 @@ _KINDS = {
     "dpm": "dpm:Dpm.from_file",
     "haar": "haar:Haar.from_file",
     "hog": "hog:Hog.from_file",
-    "network": "proposer:Proposer.from_file",
+    "network": "network.model:Proposer.from_file",
 }
 _THREADED_KINDS = {"network"}
 

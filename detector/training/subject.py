@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from detector.classifiers.cascade import Template
-from detector.classifiers.crops import Framing
+from detector.classifiers.network.crops import Framing
 from detector.seam import Profile
 from detector.search.schedule import Schedule
 from detector.training.boxes import sizes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from detector.arrays import Bytes
-from detector.classifiers.proposer import Proposer
+from detector.classifiers.network.model import Proposer
 from detector.detections import Detections
 from detector.evaluation.labelled import LabelledFrame, LabelledSet
 from detector.evaluation.scores import Ranking, rank

@@ -4,7 +4,7 @@
 5): a score's logit, then the distances in pixels from the cell's centre to its box's left, top, right and bottom.
 """
 
-from detector.classifiers import render, sightings
+from detector.classifiers.network import render, sightings
 
 INPUT = "pixels"
 OUTPUT = "cells"

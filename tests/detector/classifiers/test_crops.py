@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from detector.classifiers.crops import Framing, plan_crops, survey_crops
-from detector.classifiers.render import GREY, render
+from detector.classifiers.network.crops import Framing, plan_crops, survey_crops
+from detector.classifiers.network.render import GREY, render
 from detector.frame import Frame
 
 FRAMING = Framing(64.0, 48.0, 120.0, 2.0, 0.5, 0.75, 0.3, 0.6, 45.0, 1e5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from detector.classifiers.sightings import objects_among, sightings_in
+from detector.classifiers.network.sightings import objects_among, sightings_in
 
 CROP = np.array([[0.0, 0, 200, 200, 1]])
 

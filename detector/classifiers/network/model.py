@@ -7,8 +7,8 @@ import numpy as np
 
 from detector.arrays import Floats
 from detector.classifiers.cascade import CascadeScan, Trees
-from detector.classifiers.crops import Framing, plan_crops, survey_crops
-from detector.classifiers.network import Network
+from detector.classifiers.network.crops import Framing, plan_crops, survey_crops
+from detector.classifiers.network.judge import Network
 from detector.frame import Frame
 from detector.modelfile import ModelFile
 from detector.seam import Effort, Profile, Resolution, Responses, sigmoid

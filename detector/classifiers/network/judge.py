@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from detector.arrays import Doubles
-from detector.classifiers.render import GREY, render
-from detector.classifiers.sightings import CELL, objects_among, sightings_in
+from detector.classifiers.network.render import GREY, render
+from detector.classifiers.network.sightings import CELL, objects_among, sightings_in
 from detector.frame import Frame
 from detector.inference import open_session
 

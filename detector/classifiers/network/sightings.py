@@ -4,7 +4,7 @@ import numpy as np
 
 from detector.arrays import Doubles, Floats, kernel
 from detector.boxes import distinct, overlap
-from detector.classifiers.crops import BOTTOM, LEFT, RIGHT, TOP, ZOOM
+from detector.classifiers.network.crops import BOTTOM, LEFT, RIGHT, TOP, ZOOM
 
 CELL = 8  # input pixels to an output cell
 

@@ -1,0 +1,1 @@
+"""`person` and its kind: a cheap classifier steers the particles, and a network judges the windows that it retains."""
