@@ -22,6 +22,7 @@ class Info(BaseModel):
     label: str = "person"
     aspect: float | None = Field(default=None, gt=0)
     min_height: float = 0
+    iou: float = Field(default=0.5, gt=0, lt=1)
     video: str | None = None
 
 

@@ -30,6 +30,7 @@ class LabelledSet:
     video: Path | None = None
     aspect: float | None = None
     min_height: float = 0
+    iou: float = 0.5  # what a hit must exceed
 
 
 def read_set(folder: Path, label: str | None = None) -> LabelledSet:
@@ -57,7 +58,7 @@ def read_set(folder: Path, label: str | None = None) -> LabelledSet:
         for image in document.images
     ]
     video = folder / info.video if info.video else None
-    return LabelledSet(folder.resolve().name, label, frames, video, info.aspect, info.min_height)
+    return LabelledSet(folder.resolve().name, label, frames, video, info.aspect, info.min_height, info.iou)
 
 
 def _locate(file: Path, info: Info, image: Image) -> tuple[Path, int]:

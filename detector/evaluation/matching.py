@@ -7,8 +7,8 @@ from detector.boxes import overlaps
 from detector.detections import Detections
 from detector.evaluation.labelled import LabelledFrame, LabelledSet
 
-# An overlap must exceed a half by more than rounding error.
-_HALF = 0.5 + 1e-12
+# An overlap must exceed its limit by more than rounding error.
+_ROUNDING = 1e-12
 # A box this much shorter than the min height can still be a fair match for an object of that height.
 _HEIGHT_SLACK = 1.25
 
@@ -19,7 +19,7 @@ def match_frame(found: Detections, frame: LabelledFrame, protocol: LabelledSet) 
     found = found[(found.labels == protocol.label) & (heights >= protocol.min_height / _HEIGHT_SLACK)]
     found = found[np.argsort(-found.scores, kind="stable")]
     boxes = reshaped(found.boxes_xyxy, protocol.aspect)
-    hits = _assign(overlaps(boxes, reshaped(frame.objects, protocol.aspect))[0])
+    hits = _assign(overlaps(boxes, reshaped(frame.objects, protocol.aspect))[0], protocol.iou + _ROUNDING)
     counted = hits | ~_mostly_inside(boxes, frame.ignored)
     return found.scores[counted], hits[counted]
 
@@ -32,12 +32,12 @@ def reshaped(boxes: Doubles, aspect: float | None) -> Doubles:
     return boxes
 
 
-def _assign(iou: Doubles) -> Mask:
+def _assign(iou: Doubles, least: float) -> Mask:
     """In turn, each detection (a row) takes the free object (a column) that it overlaps most."""
     hits, free = np.zeros(len(iou), np.bool_), np.ones(iou.shape[1], np.bool_)
-    for row in np.flatnonzero((iou > _HALF).any(axis=1)):
+    for row in np.flatnonzero((iou > least).any(axis=1)):
         best = np.argmax(iou[row] * free)
-        if free[best] and iou[row, best] > _HALF:
+        if free[best] and iou[row, best] > least:
             hits[row], free[best] = True, False
     return hits
 
@@ -45,4 +45,4 @@ def _assign(iou: Doubles) -> Mask:
 def _mostly_inside(boxes: Doubles, regions: Doubles) -> Mask:
     areas, region_areas = (np.prod(each[:, 2:] - each[:, :2], axis=1) for each in (boxes, regions))
     shared = overlaps(boxes, regions)[1] * np.minimum.outer(areas, region_areas)
-    return np.asarray((shared > _HALF * areas[:, None]).any(axis=1))
+    return np.asarray((shared > (0.5 + _ROUNDING) * areas[:, None]).any(axis=1))

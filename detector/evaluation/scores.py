@@ -18,7 +18,7 @@ _LEAST_MISS_RATE = 1e-4
 
 class Scores(NamedTuple):
     objects: int
-    ap: float  # all-point average precision at IoU 0.5
+    ap: float  # all-point average precision at the set's IoU
     mr_at_1fppi: float  # miss rate at one false positive per image
     lamr: float  # log-average miss rate over 0.01 to 1 FPPI
     precision: float  # at the operating point

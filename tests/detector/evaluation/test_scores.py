@@ -41,6 +41,7 @@ def one_frame(objects, ignored=(), **protocol):
         pytest.param(one_frame([A], min_height=48), found([[50, 0, 60, 30], A], [0.9, 0.8]), 1, id="too short"),
         pytest.param(one_frame([A]), found([[-20, 0, 40, 50]], [0.9]), 0, id="too wide"),
         pytest.param(one_frame([A], aspect=0.41), found([[-20, 0, 40, 50]], [0.9]), 1, id="reshaped"),
+        pytest.param(one_frame([A], iou=0.3), found([[-20, 0, 40, 50]], [0.9]), 1, id="at the set's own IoU"),
     ],
 )
 def test_average_precision(labelled, detections, ap):
@@ -73,6 +74,7 @@ def reference():
 def random_case(rng):
     """Coordinates and scores are coarse, so that overlaps of exactly a half and tied scores are common."""
     info = {"label": "person", "aspect": [None, 0.41][rng.integers(2)], "min_height": int(rng.choice([0, 25]))}
+    info |= [{}, {"iou": 0.3}][rng.integers(2)]
     images, annotations, lines = [], [], []
     for image in range(rng.integers(1, 40)):
         images.append({"id": image, "file_name": f"{image}.png"})
