@@ -9,7 +9,7 @@ from app import limits
 from app.api.context import TheService
 from app.api.forms import IMAGE_FIELD, image_in, read_upload
 from app.domain.results import DEFAULT_MIN_SCORE, FrameResult
-from app.domain.search_options import SearchChoices
+from app.domain.search_options import PhotoSearch
 from app.protocol.messages import DetectPhoto
 from detector.catalog import DEFAULT_MODEL
 
@@ -20,12 +20,11 @@ _FORM = {"type": "object", "properties": {IMAGE_FIELD: _BINARY}, "required": [IM
 _BODY = {"multipart/form-data": {"schema": _FORM}, "application/octet-stream": {"schema": _BINARY}}
 
 
-class DetectQuery(SearchChoices):
+class DetectQuery(PhotoSearch):
     model_config = ConfigDict(extra="forbid")
 
     model: list[str] = Field(default=[DEFAULT_MODEL], max_length=limits.MODELS, description="See /v1/models")
     min_score: float = Field(default=DEFAULT_MIN_SCORE, ge=0, le=1)
-    seed: int = 0
 
 
 class ModelList(BaseModel):

@@ -58,7 +58,7 @@ def evaluate(
     if plot:
         from detector.evaluation.plot import plot_det
 
-        plot_det({choices.search: ranking}, f"{labelled.name}: {labelled.label}", plot)
+        plot_det({detector.options.search: ranking}, f"{labelled.name}: {labelled.label}", plot)
 
 
 def _label_found(label: str, detector: options.LoadedModels, *, may_differ: bool) -> str:

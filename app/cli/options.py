@@ -3,16 +3,17 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import cv2
 import typer
 
+from app.domain.search_options import DESCRIPTIONS
 from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file, model_files
-from detector.options import Search, SearchOptions
+from detector.options import SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import Mode, Pipeline, warm_up
 
@@ -21,8 +22,7 @@ MinScoreOption = Annotated[
 ]
 
 
-def _switch(name: str, effect: str) -> Any:
-    return typer.Option(f"--{name}/--no-{name}", help=f"{effect}  [default: the model's]", show_default=False)
+_METAVARS = {"budget": "N", "min_height": "PX", "seed": "N", "detect_every": "N"}
 
 
 @dataclass(frozen=True)
@@ -40,55 +40,58 @@ class LoadedModels:
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """Each field is an option of the commands that are `with_model_options`."""
+    """The options of the commands that are `with_model_options`."""
 
+    search_options: SearchOptions
     model: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME|FILE", help=f"The model; repeat it, or name a folder.  [default: {DEFAULT_MODEL}]"),
     ] = None
-    search: Annotated[Search, typer.Option(help="Particle windows, or the sliding-window baseline.")] = "particles"
-    budget: Annotated[int | None, typer.Option(metavar="N", help="Windows to score in each frame.")] = None
     no_filter: Annotated[bool, typer.Option("--no-filter", help="Treat each frame of a video as a still.")] = False
-    min_height: Annotated[float | None, typer.Option(metavar="PX", help="The smallest object to search for.")] = None
-    early_jump: Annotated[bool | None, _switch("early-jump", "Give up after a stage with no promise.")] = None
-    adaptive: Annotated[bool | None, _switch("adaptive", "Steer particles away from what is found.")] = None
-    converge: Annotated[bool | None, _switch("converge", "Stop once the particles have settled.")] = None
-    brief: Annotated[bool, typer.Option("--brief", help="Pre-filter a part model's windows by HOG-BRIEF.")] = False
-    detect_every: Annotated[int, typer.Option(metavar="N", help="Search every Nth frame; track colours between.")] = 1
-    seed: Annotated[int, typer.Option(metavar="N", help="The same input and seed give the same output.")] = 0
     threads: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Threads for each frame.")] = 1
 
     def load(self, min_score: float) -> LoadedModels:
         """Check the options, load the models and compile their kernels, so that no frame's `cpu_ms` pays for that."""
         if not 0 <= min_score <= 1:
             raise InputError(f"--min-score must be between 0 and 1, not {min_score:g}")
-        if self.no_filter and self.detect_every != 1:
+        if self.no_filter and self.search_options.detect_every != 1:
             raise InputError("--detect-every needs the filter: leave out --no-filter")
-        try:
-            options = SearchOptions(**{field.name: getattr(self, field.name) for field in fields(SearchOptions)})
-        except ValueError as error:
-            raise InputError(str(error)) from None
         cv2.setNumThreads(self.threads)
         names = dict.fromkeys(self.model or [DEFAULT_MODEL])
         classifiers = [classifier for name in names for classifier in load_models(name, self.threads)]
-        warm_up(classifiers, options)
-        return LoadedModels(classifiers, options, Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO, min_score)
+        warm_up(classifiers, self.search_options)
+        video_mode = Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO
+        return LoadedModels(classifiers, self.search_options, video_mode, min_score)
 
 
 def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Typer reads options from a signature, so this spreads the parameter `choices` out into its fields."""
-    shared = inspect.signature(ModelOptions).parameters
+    search = [_with_help(each) for each in inspect.signature(SearchOptions).parameters.values()]
+    _, *shared = inspect.signature(ModelOptions).parameters.values()
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "choices"]
 
     @functools.wraps(command)
     def spread(**given: Any) -> None:
-        choices = ModelOptions(**{name: given.pop(name) for name in shared})
+        try:
+            options = SearchOptions(**{each.name: given.pop(each.name) for each in search})
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        choices = ModelOptions(options, **{each.name: given.pop(each.name) for each in shared})
         command(choices=choices, **given)
 
-    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (own[0], *shared.values(), *own[1:])]
+    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (own[0], *shared, *search, *own[1:])]
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {each.name: each.annotation for each in parameters}
     return spread
+
+
+def _with_help(parameter: inspect.Parameter) -> inspect.Parameter:
+    flag, words = parameter.name.replace("_", "-"), DESCRIPTIONS[parameter.name]
+    if parameter.annotation == bool | None:
+        option = typer.Option(f"--{flag}/--no-{flag}", help=f"{words}  [default: the model's]", show_default=False)
+    else:
+        option = typer.Option(f"--{flag}", metavar=_METAVARS.get(parameter.name), help=words)
+    return parameter.replace(annotation=Annotated[parameter.annotation, option])
 
 
 def load_models(model: str, threads: int = 1) -> list[Classifier]:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
+from app.backoff import Backoff
 from app.domain.destinations import Destination
 from app.domain.events import Event
 from app.errors import StorageError
@@ -30,7 +31,7 @@ class Outbox:
         self.error: str | None = None
         self._database = database
         self._event_log = event_log
-        self._retry_s = FIRST_RETRY_S
+        self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
 
     async def drain(self, send: Callable[[Event], Awaitable[None]]) -> None:
         """For ever, or until `send` raises: hand it each event that is owed, one at a time."""
@@ -45,14 +46,15 @@ class Outbox:
     def succeed(self) -> None:
         if self.error:
             logger.info("destination %s works again", self.destination.name)
-        self.error, self._retry_s = None, FIRST_RETRY_S
+        self.error = None
+        self._backoff.reset()
 
     def fail(self, error: str) -> float:
         """Returns how long to wait before trying again."""
         if error != self.error:
             logger.warning("destination %s: %s", self.destination.name, error)
-        self.error, pause_s, self._retry_s = error, self._retry_s, min(2 * self._retry_s, LONGEST_RETRY_S)
-        return pause_s
+        self.error = error
+        return self._backoff.next_pause_s()
 
     async def _advance(self, event_id: int) -> None:
         self.last_id = event_id

@@ -7,10 +7,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app import limits
-from app.domain.search_options import SearchChoices
+from app.domain.search_options import StreamSearch
 from app.domain.shapes import Line, Zone, named_apart
 from detector.catalog import DEFAULT_MODEL
-from detector.options import MAX_DETECT_EVERY
 
 NAME_LENGTH = 64
 _NAME = rf"^[A-Za-z0-9][A-Za-z0-9_.-]{{0,{NAME_LENGTH - 1}}}$"
@@ -43,7 +42,7 @@ class State(enum.StrEnum):
     FAILED = "failed"
 
 
-class StreamSpec(SearchChoices):
+class StreamSpec(StreamSearch):
     """Stored as JSON: a new field needs a default, and any other change a migration."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, hide_input_in_errors=True)
@@ -54,8 +53,5 @@ class StreamSpec(SearchChoices):
     loop: bool = Field(default=False, description="Play a file again when it ends")
     realtime: bool = Field(default=True, description="False searches every frame of a file, at full speed")
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
-    detect_every: int = Field(
-        default=1, ge=1, le=MAX_DETECT_EVERY, description="Search every nth frame; track colours between"
-    )
     zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)

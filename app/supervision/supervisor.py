@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from app.backoff import Backoff
 from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import ConflictError
@@ -18,6 +19,7 @@ from app.supervision.status import Stream
 
 logger = logging.getLogger(__name__)
 
+FIRST_PAUSE_S = 0.25
 LONGEST_PAUSE_SHARED_S = 2.0
 LONGEST_PAUSE_ALONE_S = 60.0
 STABLE_S = 60.0
@@ -124,7 +126,7 @@ class Supervisor:
         return WorkerProcess(self._models_dir, on_ready, on_report)
 
     async def _keep_filled(self, slot: Slot) -> None:
-        pause_s, longest_s = 0.0, LONGEST_PAUSE_SHARED_S if slot.shared else LONGEST_PAUSE_ALONE_S
+        backoff = Backoff(FIRST_PAUSE_S, LONGEST_PAUSE_SHARED_S if slot.shared else LONGEST_PAUSE_ALONE_S)
         while True:
             started = time.monotonic()
             try:
@@ -134,9 +136,8 @@ class Supervisor:
                 failure = f"failed ({type(error).__name__})"
             self._after_death(slot, f"the worker process {failure}")
             if time.monotonic() - started > STABLE_S:
-                pause_s = 0.0
-            await asyncio.sleep(pause_s)
-            pause_s = min(max(2 * pause_s, 0.5), longest_s)
+                backoff.reset()
+            await asyncio.sleep(backoff.next_pause_s())
 
     def _after_death(self, slot: Slot, failure: str) -> None:
         logger.error("%s; starting another", failure)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from app.backoff import Backoff
 from app.domain.sources import VideoFile
 from app.domain.streams import State
 from app.errors import InputError
@@ -32,7 +33,7 @@ class Connection:
         self._send = send
         self._stopped = threading.Event()
         self._state: StateChanged | None = None
-        self._retry_s = FIRST_RETRY_S
+        self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
         self._tried_s = 0.0
         threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
 
@@ -46,7 +47,7 @@ class Connection:
             try:
                 self._play_once()
             except (InputError, ModelError) as error:
-                self._fail(str(error), LOGIN_RETRY_S if isinstance(error, LoginError) else self._retry_s)
+                self._fail(str(error), LOGIN_RETRY_S if isinstance(error, LoginError) else self._backoff.next_pause_s())
             except Exception as error:
                 logger.exception("stream %s failed", self._start.spec.name)
                 self.frame_loop = None
@@ -69,7 +70,6 @@ class Connection:
         self._report(StateChanged(State.RECONNECTING, error))
         # From the start of the attempt, so that one that took seconds to time out is followed at once.
         self._stopped.wait(self._tried_s + retry_s - time.monotonic())
-        self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     def _finish(self, state: StateChanged) -> None:
         self._report(state)
@@ -81,5 +81,5 @@ class Connection:
                 return
             self._state = notice
             if notice.state is State.LIVE:
-                self._retry_s = FIRST_RETRY_S
+                self._backoff.reset()
         self._send(Report(self._start.run, notice))

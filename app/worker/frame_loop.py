@@ -123,7 +123,7 @@ class FrameLoop:
         return since
 
     def _search(self, picture: Picture, arrived_s: float) -> None:
-        check_min_height(self._start.spec.min_height, picture.frame)
+        check_min_height(self._start.spec.search_options().min_height, picture.frame)
         picture.index += self._first_index
         arrived = datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s)
         searched = self._searcher.search_in_full(picture)
