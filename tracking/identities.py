@@ -1,5 +1,6 @@
 """Who is who: pairs modes with measurements, and gives a person who comes back into view their old `track_id`."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,7 @@ from detector.arrays import Doubles, Floats, Ints, kernel
 from detector.mixture import invert
 from detector.modes import Modes
 from tracking.belief import CREDIBLE, MODE, Belief
+from tracking.memory import Track
 
 _GATE = 12.0  # squared Mahalanobis distance
 _COLOUR_UNIT = 14.0  # the root mean square difference between two views of one person
@@ -33,9 +35,68 @@ class Identities:
             posterior["track_id"][index] = next(self._ids)
 
 
+class TrackIds(Iterator[int]):
+    """Yields ids that the stream has never used."""
+
+    def __init__(self, upcoming: int) -> None:
+        self.upcoming = upcoming
+
+    def __next__(self) -> int:
+        self.upcoming += 1
+        return self.upcoming - 1
+
+
+class EarlierTracks:
+    """The tracks of a filter that was replaced `away_s` ago. They are recognised as the lost are."""
+
+    def __init__(self, tracks: list[Track], size: tuple[int, int], away_s: float) -> None:
+        self.waiting = tracks
+        self._size = size
+        self._away_s = away_s
+        self._waited_s = 0.0
+        self._judged: set[int] = set()
+
+    def recognise(self, belief: Belief, elapsed_s: float) -> dict[int, int]:
+        """Give their ids to the modes that continue them, in place. Returns each such id by the one that it replaces.
+
+        A mode is judged once, as it becomes credible, so that no id changes after it has been reported.
+        """
+        if not self.waiting:
+            return {}
+        chosen = np.flatnonzero((belief["evidence"] > CREDIBLE) & ~np.isin(belief["track_id"], list(self._judged)))
+        young, own_ids = belief[chosen], belief["track_id"][chosen].tolist()
+        young["sightings"], young["seen_s"] = 1, -1
+        gap_s = min(self._away_s + self._waited_s, _MEMORY_S)
+        _recognise(self._as_lost(), young, young["colours"].copy(), np.ones(len(young)), gap_s)
+        belief["track_id"][chosen] = ids = young["track_id"].tolist()
+        self._judged.update(ids)
+        still_wanted = self._waited_s < _MEMORY_S
+        self.waiting = [track for track in self.waiting if still_wanted and track.id not in ids]
+        self._waited_s += elapsed_s
+        return {own: given for own, given in zip(own_ids, ids, strict=True) if own != given}
+
+    def _as_lost(self) -> Belief:
+        (width, height), lost = self._size, np.zeros(len(self.waiting), MODE)
+        lost["mean"] = [(each.x * width, each.y * height, np.log(each.size * height)) for each in self.waiting]
+        lost["seen_at"], lost["sightings"] = lost["mean"][:, :2], _KNOWN_AFTER
+        lost["track_id"] = [each.id for each in self.waiting]
+        lost["colours"] = [each.colours for each in self.waiting]
+        return lost
+
+
+def tracks_of(belief: Belief, label: str, size: tuple[int, int]) -> list[Track]:
+    """The modes that are, or once were, credible."""
+    (width, height), known = size, belief[belief["peak"] > CREDIBLE]
+    columns = known["track_id"].tolist(), known["mean"].tolist(), known["colours"].astype(float).round(1).tolist()
+    return [
+        Track(track_id, label, x / width, y / height, math.exp(log_size) / height, colours)
+        for track_id, (x, y, log_size), colours in zip(*columns, strict=True)
+    ]
+
+
 def pair(belief: Belief, likelihood: Modes, colours: Floats) -> Ints:
     """For each mode, the component of `likelihood` that measures it, or -1. `colours` are the likelihood's."""
-    return _cheapest_first(_pair_costs(belief, likelihood.means, likelihood.covariances, likelihood.scores, colours))
+    return cheapest_first(_pair_costs(belief, likelihood.means, likelihood.covariances, likelihood.scores, colours))
 
 
 @kernel
@@ -63,7 +124,7 @@ def _unlikeness(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _cheapest_first(costs: Doubles) -> Ints:
+def cheapest_first(costs: Doubles) -> Ints:
     """A one-to-one choice of a column for each row, or -1."""
     chosen, taken = np.full(len(costs), -1), np.zeros(costs.shape[1], np.bool_)
     possible = np.flatnonzero(np.isfinite(costs))
@@ -104,7 +165,7 @@ def _recognise(lost: Belief, posterior: Belief, colours: Floats, clear: Doubles,
                 cost = distance + ((mode.mean[2] - old.mean[2]) / 0.2) ** 2 + _unlikeness(old.colours, colours[i])
                 if cost < 7 and old.sightings > mode.sightings:
                     costs[i, j] = cost
-    for i, j in enumerate(_cheapest_first(costs)):
+    for i, j in enumerate(cheapest_first(costs)):
         if j >= 0:
             posterior[i].track_id = lost[j].track_id
             posterior[i].sightings += _KNOWN_AFTER
