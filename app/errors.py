@@ -17,6 +17,10 @@ class ConflictError(InputError):
     """A request that does not fit the present state."""
 
 
+class StaleError(InputError):
+    """A change that is based on a version which has since been replaced."""
+
+
 class UnavailableError(Exception):
     """The service cannot do this now, and may be able to in a moment."""
 

@@ -9,16 +9,15 @@ from statistics import mean
 
 import cv2
 
+from app.domain.checkpoint import Checkpoint
 from app.domain.site import SiteSettings
 from app.domain.sources import VideoFile
 from app.domain.streams import StreamSpec
-from app.media.searching import Searcher
 from app.media.video import Video
-from app.rules.engine import Watch
+from app.worker.analysis import Analysis
 from benchmarks.harness import labels_of, media_of, print_table
 from detector.catalog import DEFAULT_MODEL, load_model
-from detector.options import SearchOptions
-from tracking.pipeline import Mode, Pipeline, warm_up
+from tracking.pipeline import warm_up
 
 SET = "pets-s2l1"
 LINES = {
@@ -60,18 +59,17 @@ def play() -> tuple[Counter[tuple[str, str]], list[float], list[float]]:
     """As a stream's worker does. Returns the counts, and the rules' CPU on frames without and with an event."""
     classifier = load_model(DEFAULT_MODEL)
     warm_up([classifier])
-    pipeline = Pipeline([classifier], SearchOptions(), Mode.VIDEO)
     settings, started = SiteSettings(), datetime.now(UTC)
-    searcher, watch = Searcher(SET, pipeline), Watch(SPEC, lambda: settings, pipeline.focus)
+    analysis = Analysis(SPEC, lambda: settings, Checkpoint())
+    analysis.configure(SPEC, started)
+    analysis.use_models([classifier])
     counts, quiet_ms, event_ms = Counter(), [], []
     with Video(VideoFile(str(media_of(SET)))) as video:
         for picture in video.pictures():
-            searched = searcher.search_in_full(picture)
-            searched.result.time = started + timedelta(seconds=picture.time_s)
             mark_s = time.thread_time()
-            raised = watch.observe(searched)
-            (event_ms if raised else quiet_ms).append(1000 * (time.thread_time() - mark_s))
-            counts.update((each.line or each.type, each.direction) for each in (raised.incidents if raised else []))
+            *_, result, raised = analysis.analyse(picture, started + timedelta(seconds=picture.time_s))
+            (event_ms if raised else quiet_ms).append(1000 * (time.thread_time() - mark_s) - result.cpu_ms)
+            counts.update((each.line or each.type, each.direction) for each in (raised.events if raised else []))
     return counts, quiet_ms, event_ms
 
 

@@ -3,11 +3,12 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from app.api.changes import ignoring_read_only
+from app.api.changes import IfMatch, ignoring_read_only, tag
 from app.api.context import TheService
 from app.delivery.outbox import Outbox
 from app.domain.destinations import DestinationSpec, Url
 from app.domain.events import EventDetails, EventType
+from app.domain.revisions import revision_of
 from app.domain.streams import Name
 from app.records.event_log import Entry
 from app.service import Service
@@ -47,32 +48,40 @@ async def _view_of(outbox: Outbox, service: Service) -> DestinationView:
     return DestinationView(**fields, waiting=waiting, error=outbox.error)
 
 
+async def _tagged_view(outbox: Outbox, response: Response, service: Service) -> DestinationView:
+    tag(response, revision_of(outbox.destination))
+    return await _view_of(outbox, service)
+
+
 @router.get("")
 async def list_destinations(service: TheService) -> DestinationList:
     return DestinationList(destinations=[await _view_of(outbox, service) for outbox in list(service.dispatch)])
 
 
 @router.post("", status_code=201)
-async def add_destination(spec: DestinationSpec, service: TheService) -> NewDestination:
+async def add_destination(spec: DestinationSpec, response: Response, service: TheService) -> NewDestination:
     """It gets every event from now on. Faults show later, in `error`."""
     outbox = await service.dispatch.add(spec)
-    return NewDestination(**dict(await _view_of(outbox, service)), secret=outbox.destination.secret)
+    return NewDestination(**dict(await _tagged_view(outbox, response, service)), secret=outbox.destination.secret)
 
 
 @router.get("/{name}")
-async def read_destination(name: str, service: TheService) -> DestinationView:
-    return await _view_of(service.dispatch[name], service)
+async def read_destination(name: str, response: Response, service: TheService) -> DestinationView:
+    return await _tagged_view(service.dispatch[name], response, service)
 
 
 @router.patch("/{name}")
-async def edit_destination(name: str, changes: DestinationChanges, service: TheService) -> DestinationView:
+async def edit_destination(
+    name: str, changes: DestinationChanges, expected: IfMatch, response: Response, service: TheService
+) -> DestinationView:
     """Change some fields, and try again at once. What is waiting stays."""
-    return await _view_of(await service.dispatch.edit(name, changes.model_dump(exclude_unset=True)), service)
+    outbox = await service.dispatch.edit(name, changes.model_dump(exclude_unset=True), expected)
+    return await _tagged_view(outbox, response, service)
 
 
 @router.delete("/{name}", status_code=204, response_class=Response)
-async def delete_destination(name: str, service: TheService) -> None:
-    await service.dispatch.remove(name)
+async def delete_destination(name: str, expected: IfMatch, service: TheService) -> None:
+    await service.dispatch.remove(name, expected)
 
 
 @router.post("/{name}/test", status_code=202)

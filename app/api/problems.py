@@ -10,13 +10,22 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import compile_path
 
-from app.errors import ConflictError, InputError, NotFoundError, StorageError, TooLargeError, UnavailableError
+from app.errors import (
+    ConflictError,
+    InputError,
+    NotFoundError,
+    StaleError,
+    StorageError,
+    TooLargeError,
+    UnavailableError,
+)
 
 RETRY_AFTER_S = 1
 
 _STATUSES: dict[type[Exception], int] = {
     NotFoundError: 404,
     ConflictError: 409,
+    StaleError: 412,
     TooLargeError: 413,
     InputError: 422,
     UnavailableError: 503,

@@ -8,9 +8,10 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app import limits
-from app.api.changes import ignoring_read_only
+from app.api.changes import IfMatch, ignoring_read_only, tag
 from app.api.context import TheService
 from app.api.periods import Time, site_ms
+from app.domain.revisions import revision_of
 from app.domain.site import SiteSettings
 from app.errors import InputError
 from app.records import reports
@@ -41,24 +42,28 @@ class HistoryQuery(BaseModel):
     until: Time | None = Field(default=None, description="Rounded up to five minutes. By default, and at most, now")
 
 
-@router.get("/site")
-async def read_site(service: TheService) -> SiteView:
-    settings = service.recorder.settings
+def _tagged_view(settings: SiteSettings, response: Response) -> SiteView:
+    tag(response, revision_of(settings))
     return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone))
 
 
+@router.get("/site")
+async def read_site(response: Response, service: TheService) -> SiteView:
+    return _tagged_view(service.recorder.settings, response)
+
+
 @router.patch("/site")
-async def edit_site(changes: SiteChanges, service: TheService) -> SiteView:
+async def edit_site(changes: SiteChanges, expected: IfMatch, response: Response, service: TheService) -> SiteView:
     """Takes effect at once: a shorter retention deletes what is now too old."""
-    await service.recorder.change_settings(changes.model_dump(exclude_unset=True))
-    return await read_site(service)
+    settings = await service.recorder.change_settings(changes.model_dump(exclude_unset=True), expected)
+    return _tagged_view(settings, response)
 
 
 @router.get("/streams/{name}/counts")
 async def read_counts(name: str, service: TheService) -> Counts:
     """Head counts now, and each line's totals."""
     stream = service.registry[name]
-    report = partial(reports.line_totals, name, _lines_of(stream), _settled_ms(stream, service))
+    report = partial(reports.line_totals, name, stream.spec.lines, _settled_ms(stream, service))
     lines, result = await service.database.run(report), stream.current
     if result is None or result.people is None:
         return Counts(people=None, zones=None, lines=lines)
@@ -83,11 +88,7 @@ async def read_history(name: str, query: Annotated[HistoryQuery, Query()], servi
         raise InputError(f"ask for at most {limits.HISTORY_DAYS} days at a time")
     since_ms -= since_ms % counts.BUCKET_MS
     until_ms = max(min(until_ms + -until_ms % counts.BUCKET_MS, _settled_ms(stream, service)), since_ms)
-    return await service.database.run(partial(reports.history, name, _lines_of(stream), since_ms, until_ms))
-
-
-def _lines_of(stream: Stream) -> list[str]:
-    return [line.name for line in stream.spec.lines]
+    return await service.database.run(partial(reports.history, name, stream.spec.lines, since_ms, until_ms))
 
 
 def _settled_ms(stream: Stream, service: Service) -> int:

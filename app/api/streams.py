@@ -5,7 +5,7 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Query, Response, WebSocket
 from pydantic import BaseModel, Field
 
-from app.api.changes import ignoring_read_only
+from app.api.changes import IfMatch, ignoring_read_only, tag
 from app.api.context import TheService
 from app.api.sockets import serve_socket
 from app.domain.results import FrameResult
@@ -57,32 +57,39 @@ def view_of(stream: Stream) -> StreamView:
     )
 
 
+def _tagged_view(stream: Stream, response: Response) -> StreamView:
+    tag(response, stream.revision)
+    return view_of(stream)
+
+
 @router.get("")
 async def list_streams(service: TheService) -> StreamList:
     return StreamList(streams=[view_of(stream) for stream in service.registry])
 
 
 @router.post("", status_code=201)
-async def add_stream(spec: StreamSpec, service: TheService) -> StreamView:
+async def add_stream(spec: StreamSpec, response: Response, service: TheService) -> StreamView:
     """Store a stream and start it. A camera's faults show later, in `state` and `error`."""
-    return view_of(await service.registry.add(spec))
+    return _tagged_view(await service.registry.add(spec), response)
 
 
 @router.get("/{name}")
-async def read_stream(name: str, service: TheService) -> StreamView:
-    return view_of(service.registry[name])
+async def read_stream(name: str, response: Response, service: TheService) -> StreamView:
+    return _tagged_view(service.registry[name], response)
 
 
 @router.patch("/{name}")
-async def edit_stream(name: str, changes: StreamChanges, service: TheService) -> StreamView:
-    """Change some fields. If any differs, the stream starts afresh."""
+async def edit_stream(
+    name: str, changes: StreamChanges, expected: IfMatch, response: Response, service: TheService
+) -> StreamView:
+    """Change some fields. The stream runs on, and reconnects only for a new source."""
     given = {field: getattr(changes, field) for field in changes.model_fields_set}
-    return view_of(await service.registry.edit(name, given))
+    return _tagged_view(await service.registry.edit(name, given, expected), response)
 
 
 @router.delete("/{name}", status_code=204, response_class=Response)
-async def delete_stream(name: str, service: TheService) -> None:
-    await service.registry.remove(name)
+async def delete_stream(name: str, expected: IfMatch, service: TheService) -> None:
+    await service.registry.remove(name, expected)
 
 
 @router.get("/{name}/detections", response_model_exclude_none=True)

@@ -10,6 +10,7 @@ from app import limits
 from app.delivery.outbox import DeliveryError, Outbox
 from app.delivery.topics import Topics
 from app.domain.destinations import Destination, DestinationSpec
+from app.domain.revisions import Expected, check_revision, revision_of
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
 from app.records.event_log import EventLog
 from app.store import counts
@@ -51,10 +52,11 @@ class Dispatch:
             await self._database.configure(partial(table.add, destination))
             return await self._start(destination)
 
-    async def edit(self, name: str, changes: Mapping[str, object]) -> Outbox:
+    async def edit(self, name: str, changes: Mapping[str, object], expected: Expected = None) -> Outbox:
         """What is waiting stays, so a mistyped address loses nothing."""
         async with self._changing:
             old = self[name].destination
+            check_revision(revision_of(old), expected)
             new = old.model_copy(update=changes)
             if new.name != name:
                 raise InputError("a destination cannot be renamed: add it under the new name and delete this one")
@@ -64,9 +66,10 @@ class Dispatch:
             await self._stop(name)
             return await self._start(new)
 
-    async def remove(self, name: str) -> None:
+    async def remove(self, name: str, expected: Expected = None) -> None:
         async with self._changing:
-            await self._database.configure(partial(table.delete, self[name].destination.name))
+            check_revision(revision_of(self[name].destination), expected)
+            await self._database.configure(partial(table.delete, name))
             await self._stop(name)
             del self._outboxes[name]
 

@@ -96,7 +96,7 @@ def _entities(stream: Stream, totals: Mapping[str, Total]) -> Iterator[_Entity]:
         occupied = _UNKNOWN if count is None else "ON" if count else "OFF"
         yield _Entity("binary_sensor", f"{path}/occupied", zone.name, occupied, _OCCUPIED, live=True)
     for line in stream.spec.lines:
-        inward, outward, _ = totals.get(line.name, (0, 0, 0))
+        inward, outward, _ = totals.get(line.key, (0, 0, 0))
         for way, total in ("in", inward), ("out", outward):
             yield _Entity("sensor", f"lines/{level(line.name)}/{way}", f"{line.name} {way}", str(total), _TOTAL)
     yield _Entity("event", "events", "Event", None, _EVENTS)

@@ -25,6 +25,18 @@ class EventType(enum.StrEnum):
     TEST = "test"
 
 
+class Cutoff(enum.StrEnum):
+    """Why a visit ended though nobody was seen to leave. A camera's impairment is a reason too."""
+
+    OFFLINE = "offline"
+    RESTARTED = "restarted"
+    ENDED = "ended"
+    FAILED = "failed"
+    NEW_SOURCE = "new_source"
+    DISARMED = "disarmed"
+    REMOVED = "removed"
+
+
 class EventDetails(BaseModel):
     """What a rule raises. Stored as JSON: a new field needs a default, and any other change a migration."""
 
@@ -36,9 +48,12 @@ class EventDetails(BaseModel):
     people: int | None = Field(default=None, description="In the zone")
     duration_s: float | None = Field(default=None, description="In the zone, or offline")
     missing: list[Item] | None = None
-    reason: str | None = Field(default=None, description="Why a camera is offline; `covered` or `moved` if tampered")
+    reason: str | None = Field(default=None, description="Why a camera is offline or tampered, or a visit was cut off")
     frame: int | None = None
     destination: str | None = Field(default=None, description="The only one that a test goes to")
+    label: str | None = Field(default=None, description="Of the object that has `track_id`")
+    zone_id: str | None = None
+    line_id: str | None = None
 
 
 class Event(EventDetails):

@@ -3,17 +3,19 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from detector.gear import Wearing
 
 DEFAULT_MIN_SCORE = 0.5
-PERSON = "person"  # the label that is counted, and that the site's rules apply to
+PERSON = "person"  # the label of head counts, and of a zone or a line that names no other
 
 Impairment = Literal["covered", "moved", "dark"]
 
 
 class Detection(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     label: str
     score: float
     box: tuple[float, float, float, float] = Field(description="x1, y1, x2, y2 in pixels of the upright picture")
@@ -24,11 +26,13 @@ class Detection(BaseModel):
 
 class ZoneState(BaseModel):
     name: str
-    people: int
+    people: int = Field(description="Objects inside that have one of the zone's labels")
     armed: bool
 
 
 class FrameResult(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     source: str
     frame: int
     width: int

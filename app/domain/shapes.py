@@ -1,13 +1,17 @@
 """Zones and lines, drawn in fractions of the frame."""
 
 import math
+import secrets
 import unicodedata
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from app import limits
 from app.domain.geometry import area_of, crosses_itself
+from app.domain.results import PERSON
 from app.domain.schedule import Period
 from detector.gear import Item
 
@@ -38,13 +42,22 @@ Point = tuple[Fraction, Fraction]
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    id: str | None = Field(default=None, max_length=64, description="Given by the service. Without one, `name` is used")
     name: Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_tidy_name)]
     schedule: list[Period] = Field(default=[], max_length=32, description="When it is armed; empty for always")
+    labels: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(
+        default=[PERSON], min_length=1, max_length=limits.MODELS, description="The objects that its rules apply to"
+    )
+
+    @property
+    def key(self) -> str:
+        """Its id, or its name if no service has stored it."""
+        return self.id or self.name
 
 
 class Zone(Shape):
     polygon: list[Point] = Field(min_length=3, max_length=256, examples=[[[0.1, 0.5], [0.9, 0.5], [0.5, 1]]])
-    ignore: bool = Field(default=False, strict=True, description="A mask: whatever stands here is not reported")
+    ignore: bool = Field(default=False, strict=True, description="A mask: nothing that stands here is reported")
     loiter_s: float | None = Field(default=None, gt=0, le=86400, strict=True, description="Raise `loitering` past this")
     max_people: int | None = Field(default=None, ge=0, le=1000, strict=True, description="Raise `crowding` past this")
     require: list[Annotated[Item, BeforeValidator(_lower)]] = Field(
@@ -72,6 +85,12 @@ class Line(Shape):
 
     points: tuple[Point, Point] = Field(examples=[[[0.5, 1], [0.5, 0]]])
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """From the first point to the second."""
+        (x1, y1), (x2, y2) = self.points
+        return x2 - x1, y2 - y1
+
     @field_validator("points")
     @classmethod
     def _check_length(cls, points: tuple[Point, Point]) -> tuple[Point, Point]:
@@ -80,6 +99,7 @@ class Line(Shape):
         return points
 
 
+AShape = TypeVar("AShape", bound=Shape)
 Shapes = TypeVar("Shapes", bound=Sequence[Shape])
 
 
@@ -88,3 +108,21 @@ def named_apart(shapes: Shapes) -> Shapes:
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise ValueError(f"two are named {twice!r}")
     return shapes
+
+
+def new_shape_id() -> str:
+    return secrets.token_hex(6)
+
+
+def identified(sent: Sequence[AShape], stored: Sequence[AShape]) -> list[AShape]:
+    """`sent`, each with the id of the stored shape that it continues, or else a new one.
+
+    Shapes are matched by id, then by name. One that matches in both comes first, since a copy carries its model's id.
+    """
+    unclaimed, ids = list(stored), dict[int, str | None]()
+    for compared in attrgetter("id", "name"), attrgetter("id"), attrgetter("name"):
+        for index, shape in enumerate(sent):
+            if index not in ids and (old := next((old for old in unclaimed if compared(old) == compared(shape)), None)):
+                unclaimed.remove(old)
+                ids[index] = old.id
+    return [shape.model_copy(update={"id": ids.get(index) or new_shape_id()}) for index, shape in enumerate(sent)]

@@ -99,6 +99,17 @@ def has_secret(source: Source) -> bool:
     return isinstance(source, NetworkCamera) and str(source) != source.typed()
 
 
+def is_same_camera(first: Source, second: Source) -> bool:
+    """Whether two addresses differ in no more than how they log in."""
+    if not (isinstance(first, NetworkCamera) and isinstance(second, NetworkCamera)):
+        return False
+    return str(first) == str(replace(second, scheme=first.scheme, user=first.user, password=first.password))
+
+
+def may_be_recording(source: Source) -> bool:
+    return isinstance(source, VideoFile) or (isinstance(source, NetworkCamera) and source.scheme.startswith("http"))
+
+
 def restore_secrets(edited: str, stored: str) -> str:
     """The source meant by `edited`, which may be a copy of the masked form of `stored`."""
     new, old = parse_source(edited), parse_source(stored)

@@ -2,13 +2,14 @@
 
 import enum
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app import limits
 from app.domain.search_options import StreamSearch
-from app.domain.shapes import Line, Zone, named_apart
+from app.domain.shapes import Line, Zone, identified, named_apart
+from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL
 
 NAME_LENGTH = 64
@@ -55,3 +56,21 @@ class StreamSpec(StreamSearch):
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
     zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)
+
+    @property
+    def rule_labels(self) -> set[str]:
+        """What its zones and lines need a model for."""
+        shapes = [*self.lines, *(zone for zone in self.zones if not zone.ignore)]
+        return {label for shape in shapes for label in shape.labels}
+
+    def check_labels(self, found: set[str]) -> None:
+        """`found` is what its models report."""
+        if missing := self.rule_labels - found:
+            raise InputError(
+                f"its zones and lines need a model that finds {', '.join(sorted(missing))},"
+                f" but its models find only {', '.join(sorted(found))}"
+            )
+
+    def with_shape_ids(self, stored: Self | None = None) -> Self:
+        zones, lines = (stored.zones, stored.lines) if stored else ([], [])
+        return self.model_copy(update={"zones": identified(self.zones, zones), "lines": identified(self.lines, lines)})

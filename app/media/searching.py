@@ -4,10 +4,11 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from app import limits
-from app.domain.results import DEFAULT_MIN_SCORE, PERSON, Detection, FrameResult
+from app.domain.results import DEFAULT_MIN_SCORE, PERSON, Detection, FrameResult, Impairment, ZoneState
 from app.errors import TooLargeError
 from app.media.picture import Picture
 from detector.detections import Detections
@@ -16,12 +17,12 @@ from detector.search.lattice import TooManyWindowsError
 from tracking.pipeline import Findings, Pipeline
 
 
-class SearchedPicture(NamedTuple):
-    """`found` is the pipeline's whole answer: weak detections, particles and posterior."""
+class TimedFindings(NamedTuple):
+    """`findings` is the pipeline's whole answer, and `detections` the part that scores enough to be reported."""
 
-    picture: Picture
-    result: FrameResult
-    found: Findings
+    findings: Findings
+    detections: list[Detection]
+    cpu_ms: float
 
 
 @dataclass(frozen=True)
@@ -34,29 +35,41 @@ class Searcher:
     cpu_clock: Callable[[], float] = time.thread_time
 
     def search(self, picture: Picture) -> FrameResult:
-        result = self.search_in_full(picture).result
+        result = self.result_of(picture, self.find(picture))
         picture.frame.shed_features()
         return result
 
-    def search_in_full(self, picture: Picture) -> SearchedPicture:
+    def find(self, picture: Picture) -> TimedFindings:
         started = self.cpu_clock()
-        frame = picture.frame
         try:
-            found = self.pipeline.update(frame, picture.time_s)
+            findings = self.pipeline.update(picture.frame, picture.time_s)
         except TooManyWindowsError as error:
             raise TooLargeError(str(error)) from None
-        detections = _records(found.detections.above(self.min_score))
-        result = FrameResult(
+        detections = _records(findings.detections.above(self.min_score))
+        return TimedFindings(findings, detections, round(1000 * (self.cpu_clock() - started), 3))
+
+    def result_of(
+        self,
+        picture: Picture,
+        found: TimedFindings,
+        time: datetime | None = None,
+        zones: list[ZoneState] | None = None,
+        impaired: Impairment | None = None,
+    ) -> FrameResult:
+        """The last three are for streams."""
+        return FrameResult(
             source=self.source,
             frame=picture.index,
-            width=frame.width,
-            height=frame.height,
-            windows=found.windows,
-            cpu_ms=round(1000 * (self.cpu_clock() - started), 3),
-            detections=detections,
+            width=picture.frame.width,
+            height=picture.frame.height,
+            windows=found.findings.windows,
+            cpu_ms=found.cpu_ms,
+            detections=found.detections,
+            time=time,
+            zones=zones,
+            impaired=impaired,
             seeks_people=PERSON in self.pipeline.labels,
         )
-        return SearchedPicture(picture, result, found)
 
 
 def _records(found: Detections) -> list[Detection]:

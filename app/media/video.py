@@ -7,7 +7,7 @@ from typing import Self
 import av
 from av.container import InputContainer
 
-from app.domain.sources import NetworkCamera, Source, VideoFile
+from app.domain.sources import Source, VideoFile, may_be_recording
 from app.media.decoding import Decoder, Packet
 from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
 from app.media.picture import Picture
@@ -32,8 +32,7 @@ class Video:
         self.frame_count = self._stream.frames or None
         self.step_s = 1 / float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.decoder = Decoder(self._stream.codec_context, self.step_s)
-        is_download = isinstance(source, NetworkCamera) and source.scheme.startswith("http") and self.frame_count
-        self.is_recording = isinstance(source, VideoFile) or bool(is_download)
+        self.is_recording = isinstance(source, VideoFile) or (may_be_recording(source) and bool(self.frame_count))
 
     def __enter__(self) -> Self:
         return self

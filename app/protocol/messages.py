@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from app.domain.checkpoint import Checkpoint
 from app.domain.events import EventDetails
 from app.domain.results import FrameResult
+from app.domain.shapes import Line
 from app.domain.site import SiteSettings
 from app.domain.sources import Source
 from app.domain.streams import State, StreamSpec
@@ -18,6 +20,15 @@ class Start:
     run: int
     spec: StreamSpec
     source: Source
+    checkpoint: Checkpoint
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A new spec for a run, with the same source."""
+
+    run: int
+    spec: StreamSpec
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,14 @@ class TakePreview:
     with_search: bool
 
 
-Question = DetectPhoto | TakeSnapshot | TakePreview
+@dataclass(frozen=True)
+class ListLabels:
+    """Answered with the set of labels that the models report."""
+
+    models: list[str]
+
+
+Question = DetectPhoto | ListLabels | TakeSnapshot | TakePreview
 
 
 @dataclass(frozen=True)
@@ -116,22 +134,39 @@ class Removed(Notice):
 
 @dataclass(frozen=True)
 class ResultReady(Notice):
-    """`age_s` is the time since the frame arrived. The other figures cover the time since the previous result."""
+    """`age_s` is the time since the frame arrived, and `interval_s` the usual time between results.
+
+    The other figures cover the time since the previous result.
+    """
 
     result: FrameResult
     age_s: float
+    interval_s: float
     dropped: int
     cpu_s: float
     idle_s: float
 
 
 @dataclass(frozen=True)
+class Checkpointed(Notice):
+    """An `urgent` checkpoint holds something that a power cut must not lose."""
+
+    checkpoint: Checkpoint
+    urgent: bool
+
+
+@dataclass(frozen=True)
 class Raised(Notice):
-    """The incidents of one frame, which share a picture."""
+    """The events of one moment, and the checkpoint after them. They are stored together, so none is raised twice.
+
+    `lines` are those that were crossed, as the worker had them drawn.
+    """
 
     time: datetime
-    incidents: list[EventDetails]
-    jpeg: bytes = field(repr=False)
+    events: list[EventDetails]
+    checkpoint: Checkpoint
+    jpeg: bytes | None = field(default=None, repr=False)
+    lines: list[Line] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -140,5 +175,5 @@ class Report:
     notice: Notice
 
 
-Command = Configure | Start | Stop | Ask
+Command = Configure | Start | Edit | Stop | Ask
 Message = Answer | Heartbeat | Turn | Report

@@ -5,15 +5,19 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
-from app.domain.events import Event, EventDetails
+from app.domain.events import Event
 
-_DETAILS = [name for name in EventDetails.model_fields if name != "type"]
+# A new column goes last, so that no spreadsheet's references shift.
+_COLUMNS = [
+    *("stream", "type", "zone", "line", "direction", "track_id", "people", "duration_s", "missing", "reason"),
+    *("frame", "destination", "snapshot", "label", "zone_id", "line_id"),
+]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def header() -> str:
     """The byte order mark is what makes Excel read UTF-8."""
-    return "\ufeff" + _lines([["id", "time", "local_time", "stream", "type", *_DETAILS, "snapshot"]])
+    return "\ufeff" + _lines([["id", "time", "local_time", *_COLUMNS]])
 
 
 def rows(events: Sequence[Event], zone: tzinfo | None) -> str:
@@ -22,8 +26,7 @@ def rows(events: Sequence[Event], zone: tzinfo | None) -> str:
 
 def _row(event: Event, zone: tzinfo | None) -> list[object]:
     times = event.time.isoformat(timespec="milliseconds"), f"{event.time.astimezone(zone):%Y-%m-%d %H:%M:%S}"
-    details = (_cell(getattr(event, name)) for name in _DETAILS)
-    return [event.id, *times, event.stream, event.type, *details, event.snapshot]
+    return [event.id, *times, *(_cell(getattr(event, name)) for name in _COLUMNS)]
 
 
 def _cell(value: object) -> object:

@@ -4,14 +4,16 @@ import asyncio
 import logging
 import sqlite3
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from app.domain.checkpoint import Checkpoint
 from app.domain.events import Event, EventDetails
+from app.domain.shapes import Line
 from app.errors import StorageError
-from app.store import counts, events
+from app.store import checkpoints, counts, events
 from app.store.database import Database
 from app.store.events import Selection
 from app.store.snapshots import Snapshots
@@ -23,10 +25,14 @@ MOST_HELD = 1000
 
 @dataclass(frozen=True)
 class Entry:
+    """What one transaction stores. `lines` are those that its events cross."""
+
     stream: str
     time_ms: int
-    incidents: list[EventDetails]
+    events: list[EventDetails]
     jpeg: bytes | None = field(default=None, repr=False)
+    lines: Sequence[Line] = ()
+    checkpoint: Checkpoint | None = None
 
 
 class EventLog:
@@ -54,7 +60,7 @@ class EventLog:
             self._wake_followers()
 
     def problems(self) -> dict[str, int]:
-        held = sum(len(entry.incidents) for entry in self._held)
+        held = sum(len(entry.events) for entry in self._held)
         return {"events waiting for the disk": held, "events lost to a failing disk": self._lost}
 
     async def page(self, selection: Selection) -> list[Event]:
@@ -79,10 +85,13 @@ class EventLog:
             events.skip_ids_to(used, connection)
 
     def _store(self, entry: Entry, connection: sqlite3.Connection) -> None:
-        for incident in entry.incidents:
-            event_id = events.add(entry.stream, entry.time_ms, incident, connection)
-            if incident.line and incident.direction:
-                counts.add_crossing(entry.stream, incident.line, incident.direction, entry.time_ms, connection)
+        if entry.checkpoint:
+            checkpoints.save(entry.stream, entry.checkpoint, connection)
+        lines = {line.name: line for line in entry.lines}
+        for details in entry.events:
+            event_id = events.add(entry.stream, entry.time_ms, details, connection)
+            if details.line and details.direction:
+                counts.add_crossing(entry.stream, lines[details.line], details.direction, entry.time_ms, connection)
             try:
                 self.snapshots.reserve(event_id)
                 if entry.jpeg:
@@ -100,7 +109,7 @@ class EventLog:
             if len(self._held) < MOST_HELD:
                 self._held.append(entry)
             else:
-                self._lost += len(entry.incidents)
+                self._lost += len(entry.events)
         else:
             self._wake_followers()
 

@@ -38,13 +38,14 @@ class OccupancyLog:
         self._open: dict[str, _Period] = {}
         self._unsaved: dict[str, _Unsaved] = {}
 
-    def add(self, result: FrameResult, fps: float) -> None:
+    def add(self, result: FrameResult, interval_s: float) -> None:
+        """`interval_s` is the usual time between the stream's results."""
         assert result.time
         stream, time_ms, people = result.source, to_ms(result.time), result.people
         period = self._open.get(stream)
         if people is None:
             self.interrupt(stream)
-        elif period and 0 <= time_ms - period.end_ms <= 1000 * (1 / fps + STALE_S):
+        elif period and 0 <= time_ms - period.end_ms <= 1000 * (interval_s + STALE_S):
             self._extend(period, time_ms, people, self._unsaved.setdefault(stream, _Unsaved()))
         else:
             self._open[stream] = _Period(time_ms, time_ms, time_ms, people)

@@ -2,19 +2,22 @@
 
 import asyncio
 import itertools
+import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
+from app.domain.checkpoint import Checkpoint
+from app.domain.revisions import Expected, check_revision, revision_of
 from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import StorageError
-from app.protocol.messages import Notice, Raised, Removed, ResultReady, StateChanged
+from app.protocol.messages import Checkpointed, Notice, Raised, Removed, ResultReady, StateChanged
 from app.records.event_log import Entry, EventLog
 from app.records.occupancy import OccupancyLog
 from app.records.outages import Outages
 from app.records.retention import DAY_MS, Retention
-from app.store import counts, site, streams
+from app.store import checkpoints, counts, site, streams
 from app.store.database import Database
 from app.store.snapshots import Snapshots
 from app.store.times import now_ms, to_ms
@@ -37,6 +40,7 @@ class Recorder:
         self._registry = registry
         self._outages = Outages(self.event_log)
         self._changing = asyncio.Lock()
+        self._unsaved: dict[str, Checkpoint] = {}
 
     async def open(self) -> None:
         self._adopt(await self._database.run(site.load))
@@ -48,22 +52,28 @@ class Recorder:
 
     def close(self) -> None:
         self._outages.close()
+        self._save_checkpoints(list(self._unsaved))
         self.occupancy.save()
 
-    async def change_settings(self, changes: Mapping[str, object]) -> None:
+    async def change_settings(self, changes: Mapping[str, object], expected: Expected = None) -> SiteSettings:
         async with self._changing:
+            check_revision(revision_of(self.settings), expected)
             settings = self.settings.model_copy(update=changes)
             await self._database.configure(partial(site.save, settings))
             self._adopt(settings)
         await self._prune()
+        return settings
 
     async def save_and_prune(self) -> None:
         """For ever. The database reports its own failures."""
         for turn in itertools.count():
             await asyncio.sleep(SAVE_EVERY_S)
             self.occupancy.save()
+            is_pruning = turn % SAVES_BETWEEN_PRUNINGS == 0
+            # A stream with nobody in a zone has little to lose, and writes wear a memory card out.
+            self._save_checkpoints([name for name, each in self._unsaved.items() if is_pruning or each.has_visits])
             with suppress(StorageError):
-                if turn % SAVES_BETWEEN_PRUNINGS == 0:
+                if is_pruning:
                     await self._prune()
             with suppress(StorageError):
                 await self.event_log.store_held()
@@ -71,6 +81,10 @@ class Recorder:
     def _adopt(self, settings: SiteSettings) -> None:
         self.settings = settings
         self._registry.supervisor.configure(settings)
+
+    def _save_checkpoints(self, names: list[str]) -> None:
+        if chosen := {name: self._unsaved.pop(name) for name in names}:
+            self._database.submit(partial(_save_checkpoints, chosen))
 
     async def _prune(self) -> None:
         while await self._database.run(Retention(self.settings, self.event_log.snapshots, now_ms()).prune):
@@ -81,20 +95,30 @@ class Recorder:
     def _hear(self, stream: Stream, notice: Notice) -> None:
         match notice:
             case ResultReady():
-                self.occupancy.add(notice.result, stream.spec.fps)
+                self.occupancy.add(notice.result, notice.interval_s)
             case Raised():
-                self.event_log.record(Entry(stream.name, to_ms(notice.time), notice.incidents, notice.jpeg))
+                self._unsaved.pop(stream.name, None)
+                self.event_log.record(
+                    Entry(stream.name, to_ms(notice.time), notice.events, notice.jpeg, notice.lines, notice.checkpoint)
+                )
+            case Checkpointed():
+                self._unsaved[stream.name] = notice.checkpoint
+                if notice.urgent:
+                    self._save_checkpoints([stream.name])
             case StateChanged():
                 self._on_change(stream)
             case Removed():
+                self._unsaved.pop(stream.name, None)
                 self._outages.forget(stream.name)
                 self.occupancy.forget(stream.name)
 
     def _on_change(self, stream: Stream) -> None:
         self._outages.on_change(stream)
         self.occupancy.interrupt(stream.name)
-        if stream.state is State.LIVE and stream.spec.lines:
-            names = [line.name for line in stream.spec.lines]
-            self._database.submit(partial(counts.open_totals, stream.name, names, now_ms()))
-        elif stream.state is State.ENDED:
+        if stream.state is State.ENDED:
             self.occupancy.save()
+
+
+def _save_checkpoints(by_stream: dict[str, Checkpoint], connection: sqlite3.Connection) -> None:
+    for stream, checkpoint in by_stream.items():
+        checkpoints.save(stream, checkpoint, connection)

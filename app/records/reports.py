@@ -6,8 +6,9 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.domain.results import ZoneState
+from app.domain.shapes import Line
 from app.store import counts
-from app.store.counts import BUCKET_MS, Total
+from app.store.counts import BUCKET_MS, Crossings, Total
 from app.store.times import from_ms
 
 MOST_GAPS = 1000
@@ -18,15 +19,20 @@ class Gap(BaseModel):
     end: datetime
 
 
-class LineCount(BaseModel):
+class _Line(BaseModel):
     model_config = ConfigDict(serialize_by_alias=True)
 
+    id: str
     name: str
     inward: int = Field(serialization_alias="in")
     outward: int = Field(serialization_alias="out")
 
 
-class LineTotal(LineCount):
+class LineCount(_Line):
+    retired: datetime | None = Field(default=None, description="When the line was deleted or turned round")
+
+
+class LineTotal(_Line):
     since: datetime
     unwatched_s: float = Field(description="Since then")
 
@@ -49,37 +55,52 @@ class History(BaseModel):
     until: datetime
     bucket_s: int = BUCKET_MS // 1000
     people: list[Bucket] = Field(description="Buckets that were never watched are left out")
-    lines: list[LineCount]
+    lines: list[LineCount] = Field(description="Those drawn now, then the retired that were crossed in the period")
     unwatched_s: float
     gaps: list[Gap] = Field(description=f"In order; only the longest {MOST_GAPS}")
 
 
-def line_totals(stream: str, lines: list[str], now_ms: int, connection: sqlite3.Connection) -> list[LineTotal]:
+def line_totals(stream: str, lines: list[Line], now_ms: int, connection: sqlite3.Connection) -> list[LineTotal]:
     stored = counts.totals(stream, connection)
-    totals = {name: stored.get(name, Total(0, 0, now_ms)) for name in lines}
+    totals = [stored.get(line.key, Total(0, 0, now_ms)) for line in lines]
     unwatched_s = {
         since_ms: _length_s(counts.gaps(stream, since_ms, now_ms, connection))
-        for since_ms in {total.since_ms for total in totals.values()}
+        for since_ms in {total.since_ms for total in totals}
     }
     return [
-        LineTotal(name=name, inward=inward, outward=outward, since=from_ms(since_ms), unwatched_s=unwatched_s[since_ms])
-        for name, (inward, outward, since_ms) in totals.items()
+        LineTotal(
+            id=line.key,
+            name=line.name,
+            inward=inward,
+            outward=outward,
+            since=from_ms(since_ms),
+            unwatched_s=unwatched_s[since_ms],
+        )
+        for line, (inward, outward, since_ms) in zip(lines, totals, strict=True)
     ]
 
 
-def history(stream: str, lines: list[str], since_ms: int, until_ms: int, connection: sqlite3.Connection) -> History:
+def history(stream: str, lines: list[Line], since_ms: int, until_ms: int, connection: sqlite3.Connection) -> History:
     """`since_ms` is on a bucket's edge."""
     gaps = counts.gaps(stream, since_ms, until_ms, connection)
     longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:MOST_GAPS])
-    crossings = counts.crossings(stream, since_ms, until_ms, connection)
     return History(
         since=from_ms(since_ms),
         until=from_ms(until_ms),
         people=[_bucket(each) for each in counts.occupancy(stream, since_ms, until_ms, connection) if each.watched_s],
-        lines=[LineCount(name=line, inward=crossings[line][0], outward=crossings[line][1]) for line in lines],
+        lines=_line_counts(lines, counts.crossings(stream, since_ms, until_ms, connection)),
         unwatched_s=_length_s(gaps),
         gaps=[Gap(start=from_ms(start_ms), end=from_ms(end_ms)) for start_ms, end_ms in longest],
     )
+
+
+def _line_counts(lines: list[Line], crossings: list[Crossings]) -> list[LineCount]:
+    in_use = {each.line: each for each in crossings if each.retired_ms is None}
+    drawn = [in_use.get(line.key, Crossings(line.key, line.name, 0, 0, None)) for line in lines]
+    return [
+        LineCount(id=line, name=name, inward=inward, outward=outward, retired=from_ms(end_ms) if end_ms else None)
+        for line, name, inward, outward, end_ms in drawn + [each for each in crossings if each.retired_ms is not None]
+    ]
 
 
 def _bucket(stored: counts.Occupancy) -> Bucket:

@@ -1,138 +1,121 @@
-"""Applies one stream's masks and rules to its results, in its worker."""
+"""Applies one stream's masks, rules and checks to each frame's detections."""
 
 import math
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
-import numpy as np
-
-from app.domain.events import EventDetails, EventType
-from app.domain.geometry import Outline, Size, foot_of
-from app.domain.results import DEFAULT_MIN_SCORE, PERSON, Detection, FrameResult, ZoneState
+from app.domain.checkpoint import EngineMemory, RuleMemory
+from app.domain.events import Cutoff, EventDetails
+from app.domain.geometry import Outline, foot_of
+from app.domain.results import Detection, Impairment, ZoneState
 from app.domain.schedule import is_armed
 from app.domain.shapes import Line, Zone
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
-from app.media.searching import SearchedPicture
-from app.protocol.messages import Raised
-from app.rules.evidence import evidence
-from app.rules.gear import GearCheck
-from app.rules.lines import LineRule
-from app.rules.objects import Moment, People
+from app.rules.catalog import build_rules
+from app.rules.clock import FrameClock
+from app.rules.gear import GearCheck, with_gear
+from app.rules.objects import Moment, Objects
+from app.rules.rule import Outcome, Rule
 from app.rules.tamper import TamperCheck
-from app.rules.zones import ZoneRule
-from detector.arrays import Doubles
-from detector.gear import load_gear_network
-
-# A doubtful person's head is blurred too, unless the box is so large that a real person would not be in doubt.
-_BLUR_SCORE = 0.1
-_LARGEST_DOUBTFUL = 0.1  # of the picture
+from detector.frame import Frame
+from detector.gear import GearNetwork
 
 
-class Rules:
-    """A stream's zones and lines, laid on pictures of one size. It needs no pixels."""
+class Verdict(NamedTuple):
+    """What the engine makes of one frame. `detections` are those that no mask hides, with what each person wears."""
 
-    def __init__(self, spec: StreamSpec, size: Size) -> None:
-        self.size = size
-        self._spec = spec
-        self._people = People(size, 1 / spec.fps)
-        self._masks = {zone.name: Outline(zone.polygon, size) for zone in spec.zones if zone.ignore}
-        self._zones = [ZoneRule(zone, size) for zone in spec.zones if not zone.ignore]
-        self._lines = [LineRule(line, size) for line in spec.lines]
-        self._armed_zones = {zone.name for zone in spec.zones}
-        self._armed_lines = {line.name for line in spec.lines}
-
-    def arm(self, now: datetime, site: SiteSettings) -> list[Zone]:
-        """Follow the schedules. Returns the armed zones, masks apart."""
-        self._armed_zones = {zone.name for zone in self._spec.zones if is_armed(zone.schedule, now, site.zone)}
-        self._armed_lines = {line.name for line in self._spec.lines if is_armed(line.schedule, now, site.zone)}
-        return [rule.zone for rule in self._zones if rule.zone.name in self._armed_zones]
-
-    def unmasked(self, detections: list[Detection]) -> list[Detection]:
-        for name, mask in self._masks.items():
-            if name in self._armed_zones:
-                detections = [each for each in detections if mask.depth(foot_of(each.box, self.size)) < 0]
-        return detections
-
-    def follow(self, detections: Sequence[Detection], time_s: float) -> Moment:
-        return self._people.update(detections, time_s)
-
-    def judge(self, moment: Moment) -> list[EventDetails]:
-        incidents = []
-        for line_rule in self._lines:
-            incidents += line_rule.update(moment, line_rule.line.name in self._armed_lines)
-        for zone_rule in self._zones:
-            incidents += zone_rule.update(moment, zone_rule.zone.name in self._armed_zones)
-        return incidents
-
-    def zone_states(self) -> list[ZoneState]:
-        return [
-            ZoneState(name=rule.zone.name, people=rule.people, armed=rule.zone.name in self._armed_zones)
-            for rule in self._zones
-        ]
+    detections: list[Detection]
+    zones: list[ZoneState]
+    impaired: Impairment | None
+    events: list[EventDetails]
+    moment: Moment
 
 
-class Watch:
-    """It lasts through a stream's reconnections. `focus` is the pipeline's."""
+class Engine:
+    """It carries on from `memory`. Call `configure` first, since shapes may have been removed since then."""
 
     def __init__(
-        self, spec: StreamSpec, site: Callable[[], SiteSettings], focus: Callable[[Sequence[Doubles]], None]
+        self, spec: StreamSpec, site: Callable[[], SiteSettings], gear: GearNetwork, memory: EngineMemory
     ) -> None:
+        self.clock = FrameClock(memory.clock_s)
+        self.tamper = TamperCheck(memory.view)
+        self.armed_zones: list[Zone] = []  # masks apart
         self._spec = spec
         self._site = site
-        self._focus = focus
-        self._network = load_gear_network()
-        self._tamper = TamperCheck()
-        self._focused: list[Zone] = []
-        self._lay_out((1, 1))
+        self._gear = GearCheck(gear)
+        self._objects = Objects(memory.objects)
+        self._size = (1, 1)
+        self._rules: dict[str, Rule] = {}
+        self._armed: set[str] = set()
+        self._masks: list[Outline] = []
+        self._armed_second: int | None = None
+        self._handed = memory.rules
 
-    def observe(self, searched: SearchedPicture) -> Raised | None:
-        """Takes masked detections out of the result, and adds what the site's rules know to it."""
-        picture, result, _ = searched
-        assert result.time
-        if (result.width, result.height) != self._rules.size:
-            self._lay_out((result.width, result.height))
-        self._arm(result.time)
-        incidents = self._tamper.update(picture.frame, result.detections, picture.time_s)
-        result.detections = self._rules.unmasked(result.detections)
-        moment = self._rules.follow(result.detections, picture.time_s)
-        self._gear.update(moment, picture.frame)
-        incidents += self._rules.judge(moment)
-        result.zones, result.impaired = self._rules.zone_states() or None, self._tamper.impairment
-        for incident in incidents:
-            incident.frame = result.frame
-        return Raised(result.time, incidents, self._picture_of(incidents, searched, moment)) if incidents else None
+    def configure(self, spec: StreamSpec) -> list[EventDetails]:
+        """Every rule that stays keeps its state. Returns the last events of those that go."""
+        before, self._handed = self._rule_memories(), {}
+        self._spec, self._armed_second = spec, None
+        self._rules = dict(build_rules(spec, self._size, lambda key: before[key].state if key in before else {}))
+        return [event for key in before if key not in self._rules for event in before[key].cut_off(Cutoff.REMOVED)]
 
-    def _lay_out(self, size: Size) -> None:
-        self._rules, self._gear, self._armed_second = Rules(self._spec, size), GearCheck(self._network), -1
+    def observe(self, frame: Frame, detections: Sequence[Detection], time_s: float, now: datetime) -> Verdict:
+        """`time_s` is the frame's own time, which timers go by. `now` is its time of day, for schedules."""
+        events = []
+        if (frame.width, frame.height) != self._size:
+            self._size = frame.width, frame.height
+            events += self.configure(self._spec)
+        self._arm(now)
+        self.clock.tick(time_s, self._spec.fps)
+        events += self.tamper.update(frame, detections, self.clock.now_s)
+        if self.tamper.suspicion:
+            self.lose_sight(self.tamper.suspicion)
+        unmasked = [each for each in detections if not self._is_masked(each)]
+        moment = self._objects.update(unmasked, self.clock.now_s, self.clock.step_s)
+        self._gear.update(moment, frame)
+        outcomes = self._judge(moment)
+        events += [event for outcome in outcomes for event in outcome.events]
+        zones = [outcome.zone for outcome in outcomes if outcome.zone]
+        return Verdict([with_gear(each, moment) for each in unmasked], zones, self.tamper.impairment, events, moment)
+
+    def lose_sight(self, reason: str) -> None:
+        """The visit of whoever is not seen again ends with this reason."""
+        self._objects.lose_sight(reason)
+
+    def forget_objects(self, now: datetime) -> list[EventDetails]:
+        """Stop waiting to see anyone again. Returns the events that follow."""
+        self._arm(now)
+        moment = self._objects.forget_all(self.clock.now_s)
+        self._gear.forget(moment.gone)
+        return [event for outcome in self._judge(moment) for event in outcome.events]
+
+    def memory(self) -> EngineMemory:
+        objects, view = self._objects.save(), self.tamper.save()
+        return EngineMemory(clock_s=self.clock.now_s, objects=objects, view=view, rules=self._rule_memories())
+
+    def _rule_memories(self) -> dict[str, RuleMemory]:
+        return self._handed | {
+            key: RuleMemory(state=rule.state.model_dump(mode="json"), endings=rule.endings())
+            for key, rule in self._rules.items()
+        }
+
+    def _judge(self, moment: Moment) -> list[Outcome]:
+        return [rule.update(moment, key in self._armed) for key, rule in self._rules.items()]
+
+    def _is_masked(self, detection: Detection) -> bool:
+        return any(mask.depth(foot_of(detection.box, self._size)) >= 0 for mask in self._masks)
 
     def _arm(self, now: datetime) -> None:
-        if (second := math.floor(now.timestamp())) != self._armed_second:
-            self._armed_second = second
-            if (armed := self._rules.arm(now, self._site())) != self._focused:
-                self._focused = armed
-                self._focus([np.array(zone.polygon) for zone in armed])
+        """Follow the schedules, once a second."""
+        if (second := math.floor(now.timestamp())) == self._armed_second:
+            return
 
-    def _picture_of(self, incidents: list[EventDetails], searched: SearchedPicture, moment: Moment) -> bytes:
-        picture, result, _ = searched
-        shapes: list[Zone | Line] = [zone for zone in self._spec.zones if any(zone.name == i.zone for i in incidents)]
-        shapes += [line for line in self._spec.lines if any(line.name == i.line for i in incidents)]
-        hidden = _boxes_of_people(searched, moment) if self._site().blur_heads else np.empty((0, 4))
-        return evidence(picture.frame, shapes, _subjects(incidents, result, moment), hidden)
+        def is_on(shape: Zone | Line) -> bool:
+            return is_armed(shape.schedule, now, self._site().zone)
 
-
-def _subjects(incidents: list[EventDetails], result: FrameResult, moment: Moment) -> list[Detection]:
-    """Only those concerned are boxed, so that nobody else seems accused."""
-    if any(incident.type is EventType.CROWDING for incident in incidents):
-        return [each for each in result.detections if each.label == PERSON]
-    concerned = {incident.track_id for incident in incidents}
-    return [each.detection.model_copy(update={"track_id": each.id}) for each in moment.visible if each.id in concerned]
-
-
-def _boxes_of_people(searched: SearchedPicture, moment: Moment) -> Doubles:
-    """Masked and doubtful people too, and the place where anyone has just been lost."""
-    found = searched.found.detections.above(_BLUR_SCORE)
-    sides = (found.boxes_xyxy[:, 2:] - found.boxes_xyxy[:, :2]) / (searched.result.width, searched.result.height)
-    is_credible = (found.scores >= DEFAULT_MIN_SCORE) | (sides.prod(axis=1) <= _LARGEST_DOUBTFUL)
-    boxes = found.boxes_xyxy[is_credible & (found.labels != "vehicle")]
-    return np.concatenate([boxes, np.reshape([person.detection.box for person in moment.gone], (-1, 4))])
+        zones = list(filter(is_on, self._spec.zones))
+        self.armed_zones = [zone for zone in zones if not zone.ignore]
+        self._masks = [Outline(zone.polygon, self._size) for zone in zones if zone.ignore]
+        self._armed = {key for key, rule in self._rules.items() if is_on(rule.shape)}
+        self._armed_second = second

@@ -8,7 +8,8 @@ from statistics import median
 import numpy as np
 
 from app.domain.geometry import covered_share
-from app.rules.objects import Moment, Person
+from app.domain.results import PERSON, Detection
+from app.rules.objects import Moment, TrackedObject
 from detector.frame import Frame
 from detector.gear import MIN_HEIGHT, GearNetwork, Item, Wearing
 
@@ -31,34 +32,46 @@ class GearCheck:
 
     def __init__(self, network: GearNetwork) -> None:
         self._network = network
-        self._looks: dict[Person, _Looks] = {}
+        self._looks: dict[int, _Looks] = {}
 
     def update(self, moment: Moment, frame: Frame) -> None:
-        for person in moment.gone:
-            self._looks.pop(person, None)
-        for person in moment.visible:
-            if person not in self._looks:
-                self._looks[person], person.gear = _Looks(), dict.fromkeys(Item, Wearing.UNKNOWN)
-        due = [person for person in moment.visible if self._looks[person].due_s <= moment.time_s]
-        due.sort(key=lambda person: self._looks[person].due_s)
-        if chosen := next((person for person in due if _is_in_plain_view(person, moment.visible)), None):
+        """Keeps each visible person's `gear` up to date."""
+        people = moment.visible([PERSON])
+        self.forget(moment.gone)
+        for person in people:
+            if person.id not in self._looks:
+                self._looks[person.id] = _Looks()
+        due = [person for person in people if self._looks[person.id].due_s <= moment.time_s]
+        due.sort(key=lambda person: self._looks[person.id].due_s)
+        if chosen := next((person for person in due if _is_in_plain_view(person, people)), None):
             self._look(chosen, frame, moment.time_s)
-        for person in moment.visible:
-            person.detection.helmet, person.detection.vest = person.gear[Item.HELMET], person.gear[Item.VEST]
 
-    def _look(self, person: Person, frame: Frame, now_s: float) -> None:
-        looks, settled = self._looks[person], True
+    def forget(self, gone: list[TrackedObject]) -> None:
+        for each in gone:
+            self._looks.pop(each.id, None)
+
+    def _look(self, person: TrackedObject, frame: Frame, now_s: float) -> None:
+        looks, settled = self._looks[person.id], True
         for item, logit in self._network.look(frame, np.array(person.detection.box)).items():
             judge, logits = self._network.thresholds[item].judge, looks.logits[item]
             logits.append(logit)
             if len(logits) == LOOKS:
                 person.gear[item] = judge(median(logits))
-            settled &= len(logits) == LOOKS and judge(logit) is person.gear[item]
+            settled &= len(logits) == LOOKS and judge(logit) is person.gear.get(item)
         looks.in_a_row = 0 if settled else (looks.in_a_row + 1) % _MOST_IN_A_ROW
         looks.due_s = now_s + (SOON_S if looks.in_a_row else LATER_S)
 
 
-def _is_in_plain_view(person: Person, everyone: list[Person]) -> bool:
+def with_gear(detection: Detection, moment: Moment) -> Detection:
+    """A person's detection with the verdicts so far. Any other comes back as it is."""
+    if detection.label != PERSON:
+        return detection
+    person = moment.known.get(detection.track_id or 0)
+    gear = person.gear if person else {}
+    return detection.model_copy(update={item.value: gear.get(item, Wearing.UNKNOWN) for item in Item})
+
+
+def _is_in_plain_view(person: TrackedObject, everyone: list[TrackedObject]) -> bool:
     box = person.detection.box
     if box[3] - box[1] < MIN_HEIGHT or person.detection.score < _LEAST_SCORE or not person.is_confirmed:
         return False

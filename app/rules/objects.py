@@ -1,31 +1,35 @@
-"""The people that rules apply to. They outlast a dip in score, and a change of track behind an obstacle."""
+"""The objects that rules apply to: one for each track. They outlast a dip in score."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from app.domain.geometry import XY, Size, covered_share, foot_of
-from app.domain.results import PERSON, Detection
+from pydantic import BaseModel
+
+from app.domain.checkpoint import Saved
+from app.domain.geometry import covered_share
+from app.domain.results import Detection
 from detector.gear import Item, Wearing
 
 MEMORY_S = 3.0
 CONFIRM_S = 0.25
-# How far from where they vanished someone may reappear under a new track, in heights, and in heights a second.
-_REACH, _PACE = 0.35, 0.4
-_SIZE_RATIO = 1.35
-_MOST_COVERED = 0.7  # of a newcomer's box, by the box of someone known
+_LEAST_MISSES = 2  # frames, so that one miss by a slow camera loses nobody
+_MOST_COVERED = 0.7  # of a newcomer's box, by the box of a known object
 
 
-@dataclass(eq=False)
-class Person:
-    """`id` is their first track's."""
+class TrackedObject(BaseModel):
+    """`lost_to` says what has kept the camera from seeing it since it was last seen, if anything has."""
 
     id: int
     detection: Detection
-    foot: XY
-    seen_s: float
     visible_s: float = 0.0
-    gear: dict[Item, Wearing] = field(default_factory=dict)
+    unseen_s: float = 0.0
+    misses: int = 0
+    lost_to: str | None = None
+    gear: dict[Item, Wearing] = {}
+
+    @property
+    def label(self) -> str:
+        return self.detection.label
 
     @property
     def height(self) -> float:
@@ -40,66 +44,52 @@ class Person:
 
 @dataclass(frozen=True)
 class Moment:
-    """One frame, as the rules see it. `step_s` is the time that it stands for; `gone` are forgotten from now on."""
+    """One frame, as the rules see it. `step_s` is the time that it stands for.
+
+    `known` holds the visible and the briefly hidden, by id. Those that are `gone` are forgotten from now on.
+    """
 
     time_s: float
     step_s: float
-    visible: list[Person]
-    gone: list[Person]
+    known: Mapping[int, TrackedObject]
+    gone: list[TrackedObject]
+
+    def visible(self, labels: Collection[str]) -> list[TrackedObject]:
+        return [each for each in self.known.values() if not each.misses and each.label in labels]
 
 
-class People:
-    """`longest_step_s` is the time between frames at the stream's set rate."""
+class Objects:
+    def __init__(self, saved: Sequence[Saved]) -> None:
+        self._known = {each.id: each for each in map(TrackedObject.model_validate, saved)}
 
-    def __init__(self, size: Size, longest_step_s: float) -> None:
-        self._size = size
-        self._longest_step_s = longest_step_s
-        self._by_track: dict[int, Person] = {}
-        self._last_s = -math.inf
+    def save(self) -> list[Saved]:
+        return [each.model_dump(mode="json") for each in self._known.values()]
 
-    def update(self, detections: Sequence[Detection], time_s: float) -> Moment:
-        # Under overload a frame stands for longer, but a gap in the video does not count as watching.
-        step_s = min(max(time_s - self._last_s, 0), max(self._longest_step_s, CONFIRM_S / 2))
-        self._last_s = time_s
-        tracked = {each.track_id: each for each in detections if each.label == PERSON and each.track_id is not None}
-        gone = self._forget(time_s - max(MEMORY_S, 3 * self._longest_step_s))
-        visible = []
+    def update(self, detections: Sequence[Detection], time_s: float, step_s: float) -> Moment:
+        tracked = {each.track_id: each for each in detections if each.track_id is not None}
         for track_id, detection in tracked.items():
-            foot = foot_of(detection.box, self._size)
-            if track_id not in self._by_track:
-                if self._is_fragment(detection, tracked):
-                    continue
-                newcomer = Person(track_id, detection, foot, time_s)
-                self._by_track[track_id] = self._take_over(newcomer, tracked) or newcomer
-            person = self._by_track[track_id]
-            person.detection, person.foot, person.seen_s = detection, foot, time_s
-            person.visible_s += step_s
-            visible.append(person)
-        return Moment(time_s, step_s, visible, gone)
+            if track_id not in self._known and not self._is_fragment(detection, tracked):
+                self._known[track_id] = TrackedObject(id=track_id, detection=detection)
+        for each in self._known.values():
+            if each.id in tracked:
+                each.detection, each.visible_s = tracked[each.id], each.visible_s + step_s
+                each.unseen_s, each.misses, each.lost_to = 0.0, 0, None
+            else:
+                each.unseen_s, each.misses = each.unseen_s + step_s, each.misses + 1
+        gone = [each for each in self._known.values() if each.unseen_s > MEMORY_S and each.misses >= _LEAST_MISSES]
+        for each in gone:
+            del self._known[each.id]
+        return Moment(time_s, step_s, self._known, gone)
 
-    def _forget(self, before_s: float) -> list[Person]:
-        stale = [track_id for track_id, person in self._by_track.items() if person.seen_s < before_s]
-        return [self._by_track.pop(track_id) for track_id in stale]
+    def lose_sight(self, reason: str) -> None:
+        for each in self._known.values():
+            each.lost_to = each.lost_to or reason
+
+    def forget_all(self, time_s: float) -> Moment:
+        gone, self._known = list(self._known.values()), {}
+        return Moment(time_s, 0.0, self._known, gone)
 
     def _is_fragment(self, detection: Detection, tracked: dict[int, Detection]) -> bool:
         """Half of a person is sometimes found beside the whole. Someone really behind them counts once they emerge."""
-        known = (other for track_id, other in tracked.items() if track_id in self._by_track)
+        known = (other for each, other in tracked.items() if each in self._known and other.label == detection.label)
         return any(covered_share(detection.box, other.box) > _MOST_COVERED for other in known)
-
-    def _take_over(self, newcomer: Person, tracked: dict[int, Detection]) -> Person | None:
-        """The hidden person that a new track most likely continues."""
-        strains = {
-            track_id: _strain(person, newcomer)
-            for track_id, person in self._by_track.items()
-            if track_id not in tracked
-        }
-        best = min(strains, key=strains.__getitem__, default=None)
-        return self._by_track.pop(best) if best is not None and strains[best] <= 1 else None
-
-
-def _strain(hidden: Person, newcomer: Person) -> float:
-    """At most 1 if they can be the same person."""
-    if not 1 / _SIZE_RATIO < newcomer.height / hidden.height < _SIZE_RATIO:
-        return math.inf
-    reach = hidden.height * (_REACH + _PACE * (newcomer.seen_s - hidden.seen_s))
-    return math.dist(hidden.foot, newcomer.foot) / reach

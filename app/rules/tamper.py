@@ -1,12 +1,14 @@
 """Notices a camera that is covered or knocked, by comparing fine detail with a memory of it. Light does not matter."""
 
-import math
+import base64
 from collections.abc import Sequence
 from typing import cast
 
 import cv2
 import numpy as np
+from pydantic import BaseModel
 
+from app.domain.checkpoint import Saved
 from app.domain.events import EventDetails, EventType
 from app.domain.results import Detection, Impairment
 from detector.arrays import Floats, Mask
@@ -17,6 +19,7 @@ STEADY_S = 1.5  # a view must first hold still, so that a moving camera raises n
 HOLD_S = 3.0
 ACCEPT_S = 60.0  # then a new view is the view
 _MEMORY_S = 4.0
+_MOST_LEARNT = 0.5  # from one check
 
 _WIDTH, _HEIGHT, _CELLS = 64, 48, 4
 _LEAST_DETAIL = 2.5  # root mean square, in grey levels
@@ -27,53 +30,91 @@ _COVERED_DETAIL = 0.3  # of what is remembered
 _DARK = 28
 
 
+class _State(BaseModel):
+    """Each span runs from the first check that found it so, to the latest."""
+
+    impairment: Impairment | None = None
+    change: Impairment | None = None  # at the latest check
+    checked_s: float | None = None
+    steady_s: float = 0.0
+    changed_s: float = 0.0
+    restored_s: float = 0.0
+    memory: str | None = None  # only as it is saved: 16-bit floats in base64
+
+
 class TamperCheck:
-    def __init__(self) -> None:
-        self.impairment: Impairment | None = None
-        self._memory: Floats | None = None
-        self._checked_s = -math.inf
-        self._steady_s = 0.0
-        self._changed_s = 0.0
-        self._restored_s = 0.0
+    def __init__(self, saved: Saved | None = None) -> None:
+        self._state = _State.model_validate(saved or {})
+        self._memory = _unpacked(self._state.memory) if self._state.memory else None
+
+    @property
+    def impairment(self) -> Impairment | None:
+        return self._state.impairment
+
+    @property
+    def knows_view(self) -> bool:
+        return self._state.steady_s >= STEADY_S
+
+    @property
+    def suspicion(self) -> Impairment | None:
+        """The impairment, or the one that is about to be raised unless the view returns."""
+        return self.impairment or (self._state.change if self.knows_view else None)
+
+    def save(self) -> Saved:
+        return self._state.model_dump(mode="json") | {"memory": None if self._memory is None else _packed(self._memory)}
 
     def update(self, frame: Frame, detections: Sequence[Detection], time_s: float) -> list[EventDetails]:
-        if time_s - self._checked_s < CHECK_S:
+        state = self._state
+        if state.checked_s is not None and time_s - state.checked_s < CHECK_S:
             return []
-        self._checked_s = time_s
         grey, clear = _thumbnail(frame), _clear_of(detections, frame)
         detail = (grey - cv2.blur(grey, (5, 5))) * clear
         if self._memory is None:
             self._memory = detail.copy()
         change = _compare(detail, self._memory * clear)
-        if self.impairment in ("covered", "moved"):
-            return self._await_return(detail, change)
+        # Nobody knows when a change came between two checks, so only the time between like checks counts.
+        step_s = time_s - state.checked_s if state.checked_s is not None and bool(change) == bool(state.change) else 0
+        state.checked_s, state.change = time_s, change
+        if state.impairment in ("covered", "moved"):
+            return self._await_return(detail, step_s)
         is_dark = grey.mean() < _DARK and _strength(detail).max() < _LEAST_DETAIL and not detections
-        self.impairment = "dark" if is_dark else None
-        if change and self._steady_s >= STEADY_S:
-            return self._suspect(change)
-        self._steady_s, self._changed_s = 0 if change else self._steady_s + CHECK_S, 0
+        state.impairment = "dark" if is_dark else None
+        if change and self.knows_view:
+            return self._suspect(step_s)
+        state.steady_s, state.changed_s = 0 if change else state.steady_s + step_s, 0
         # A view with too little detail to judge has not been shown to hold still.
-        self._steady_s *= _detailed(self._memory).sum() >= _LEAST_CELLS
-        self._memory += (1 if change else CHECK_S / _MEMORY_S) * (detail - self._memory) * clear
+        if _detailed(self._memory).sum() < _LEAST_CELLS:
+            state.steady_s = 0
+        self._memory += (1 if change else min(step_s / _MEMORY_S, _MOST_LEARNT)) * (detail - self._memory) * clear
         return []
 
-    def _suspect(self, change: Impairment) -> list[EventDetails]:
-        self._changed_s += CHECK_S
-        if self._changed_s < HOLD_S:
+    def _suspect(self, step_s: float) -> list[EventDetails]:
+        state = self._state
+        state.changed_s += step_s
+        if state.changed_s < HOLD_S:
             return []
-        self.impairment, self._changed_s, self._restored_s = change, 0, 0
-        return [EventDetails(type=EventType.CAMERA_TAMPERED, reason=change)]
+        state.impairment, state.changed_s, state.restored_s = state.change, 0, 0
+        return [EventDetails(type=EventType.CAMERA_TAMPERED, reason=state.change)]
 
-    def _await_return(self, detail: Floats, change: Impairment | None) -> list[EventDetails]:
-        self.impairment = change or self.impairment
-        self._restored_s = 0 if change else self._restored_s + CHECK_S
-        self._changed_s = self._changed_s + CHECK_S if change == "moved" else 0
-        if self._changed_s >= ACCEPT_S:
-            self.impairment, self._memory, self._steady_s, self._changed_s = None, detail, 0, 0
-        elif self._restored_s >= STEADY_S:
-            self.impairment = None
+    def _await_return(self, detail: Floats, step_s: float) -> list[EventDetails]:
+        state = self._state
+        state.impairment = state.change or state.impairment
+        state.restored_s = 0 if state.change else state.restored_s + step_s
+        state.changed_s = state.changed_s + step_s if state.change == "moved" else 0
+        if state.changed_s >= ACCEPT_S:
+            self._memory, self._state = detail, _State(checked_s=state.checked_s)
+        elif state.restored_s >= STEADY_S:
+            state.impairment = None
             return [EventDetails(type=EventType.CAMERA_RESTORED)]
         return []
+
+
+def _packed(detail: Floats) -> str:
+    return base64.b64encode(detail.astype("<f2").tobytes()).decode()
+
+
+def _unpacked(text: str) -> Floats:
+    return np.frombuffer(base64.b64decode(text), "<f2").reshape(_HEIGHT, _WIDTH).astype(np.float32)
 
 
 def _thumbnail(frame: Frame) -> Floats:

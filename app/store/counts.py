@@ -1,12 +1,17 @@
-"""The tables of counts: `line_totals`, `crossings`, `occupancy`, and `watched`, which says what they are worth."""
+"""The tables of counts: `counters`, `crossings`, `occupancy`, and `watched`, which says what they are worth.
+
+A counter holds one line's crossings in one sense. It is retired, with its history, when its line is deleted or
+turned round.
+"""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 from app.domain.events import Direction
+from app.domain.geometry import XY
+from app.domain.shapes import Line
 
 BUCKET_MS = 300_000  # it divides every time zone's offset
 
@@ -17,6 +22,16 @@ class Total(NamedTuple):
     since_ms: int
 
 
+class Crossings(NamedTuple):
+    """One counter's, over some period."""
+
+    line: str
+    name: str
+    inward: int
+    outward: int
+    retired_ms: int | None
+
+
 @dataclass
 class Occupancy:
     start_ms: int
@@ -25,37 +40,68 @@ class Occupancy:
     peak: int = 0
 
 
-def open_totals(stream: str, lines: Iterable[str], time_ms: int, connection: sqlite3.Connection) -> None:
-    rows = [(stream, line, time_ms) for line in lines]
-    connection.executemany("INSERT OR IGNORE INTO line_totals VALUES (?, ?, 0, 0, ?)", rows)
+def follow_lines(stream: str, lines: Iterable[Line], time_ms: int, connection: sqlite3.Connection) -> None:
+    """Leave the stream with one counter in use for each of `lines`, and no other."""
+    in_use = connection.execute(
+        "SELECT line, id, dx, dy FROM counters WHERE stream = ? AND retired_ms IS NULL", [stream]
+    )
+    spare = {line: (counter, (dx, dy)) for line, counter, dx, dy in in_use}
+    for line in lines:
+        if line.key in spare and _same_sense(spare[line.key][1], line.span):
+            counter, _ = spare.pop(line.key)
+            connection.execute(
+                "UPDATE counters SET name = ?, dx = ?, dy = ? WHERE id = ?", (line.name, *line.span, counter)
+            )
+        else:
+            row = stream, line.key, line.name, *line.span, time_ms
+            connection.execute("INSERT INTO counters VALUES (NULL, ?, ?, ?, ?, ?, 0, 0, ?, NULL)", row)
+    connection.executemany(
+        "UPDATE counters SET retired_ms = ? WHERE id = ?", [(time_ms, counter) for counter, _ in spare.values()]
+    )
+
+
+def _same_sense(first: XY, second: XY) -> bool:
+    return first[0] * second[0] + first[1] * second[1] >= 0
 
 
 def reset_totals(stream: str, time_ms: int, connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE counters SET inward = 0, outward = 0, since_ms = ? WHERE stream = ?", (time_ms, stream))
+
+
+def add_crossing(stream: str, line: Line, direction: Direction, time_ms: int, connection: sqlite3.Connection) -> None:
+    """`line` is as it was drawn when it was crossed. It may have been turned round or deleted since."""
+    counters = connection.execute(
+        "SELECT id, dx, dy FROM counters WHERE stream = ? AND line = ? ORDER BY id DESC", (stream, line.key)
+    ).fetchall()
+    counter = next((counter for counter, dx, dy in counters if _same_sense((dx, dy), line.span)), None)
+    if counter is None:  # the stream is gone
+        return
+    step = int(direction == "in"), int(direction == "out")
+    connection.execute("UPDATE counters SET inward = inward + ?, outward = outward + ? WHERE id = ?", (*step, counter))
     connection.execute(
-        "UPDATE line_totals SET inward = 0, outward = 0, since_ms = ? WHERE stream = ?", (time_ms, stream)
+        "INSERT INTO crossings VALUES (?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET inward = inward + excluded.inward, outward = outward + excluded.outward",
+        (counter, time_ms - time_ms % BUCKET_MS, *step),
     )
-
-
-def add_crossing(stream: str, line: str, direction: Direction, time_ms: int, connection: sqlite3.Connection) -> None:
-    row = stream, line, int(direction == "in"), int(direction == "out")
-    add = "ON CONFLICT DO UPDATE SET inward = inward + excluded.inward, outward = outward + excluded.outward"
-    connection.execute(f"INSERT INTO line_totals VALUES (?, ?, ?, ?, ?) {add}", (*row, time_ms))
-    connection.execute(f"INSERT INTO crossings VALUES (?, ?, ?, ?, ?) {add}", (*row, time_ms - time_ms % BUCKET_MS))
 
 
 def totals(stream: str, connection: sqlite3.Connection) -> dict[str, Total]:
-    rows = connection.execute("SELECT line, inward, outward, since_ms FROM line_totals WHERE stream = ?", (stream,))
+    """By the id of each line that is drawn now."""
+    rows = connection.execute(
+        "SELECT line, inward, outward, since_ms FROM counters WHERE stream = ? AND retired_ms IS NULL", (stream,)
+    )
     return {line: Total(*total) for line, *total in rows}
 
 
-def crossings(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> dict[str, tuple[int, int]]:
-    """In and out by line, in the buckets that start in that time. Any other line reads as zeros."""
+def crossings(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[Crossings]:
+    """Of each counter that has any in the buckets which start in that time, oldest counter first."""
     rows = connection.execute(
-        "SELECT line, sum(inward), sum(outward) FROM crossings"
-        " WHERE stream = ? AND start_ms >= ? AND start_ms < ? GROUP BY line",
+        "SELECT line, name, sum(crossings.inward), sum(crossings.outward), retired_ms"
+        " FROM counters JOIN crossings ON counter = id"
+        " WHERE stream = ? AND start_ms >= ? AND start_ms < ? GROUP BY id ORDER BY id",
         (stream, since_ms, until_ms),
     )
-    return defaultdict(lambda: (0, 0), {line: (inward, outward) for line, inward, outward in rows})
+    return [Crossings(*row) for row in rows]
 
 
 def add_occupancy(stream: str, buckets: Iterable[Occupancy], connection: sqlite3.Connection) -> None:
@@ -98,13 +144,17 @@ def gaps(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connecti
 
 
 def forget_stream(stream: str, connection: sqlite3.Connection) -> None:
-    for table in "line_totals", "crossings", "occupancy", "watched":
+    for table in "counters", "occupancy", "watched":
         connection.execute(f"DELETE FROM {table} WHERE stream = ?", (stream,))
 
 
 def forget_history(stream: str, until_ms: int, connection: sqlite3.Connection) -> None:
     """Totals stay, and so do the periods that they rest on."""
-    for table in "crossings", "occupancy":
-        connection.execute(f"DELETE FROM {table} WHERE stream = ? AND start_ms < ?", (stream, until_ms))
+    for rows in (
+        "crossings WHERE counter IN (SELECT id FROM counters WHERE stream = ?) AND start_ms < ?",
+        "counters WHERE stream = ? AND retired_ms < ?",
+        "occupancy WHERE stream = ? AND start_ms < ?",
+    ):
+        connection.execute(f"DELETE FROM {rows}", (stream, until_ms))
     until_ms = min([until_ms, *(total.since_ms for total in totals(stream, connection).values())])
     connection.execute("DELETE FROM watched WHERE stream = ? AND end_ms < ?", (stream, until_ms))

@@ -26,11 +26,11 @@ class Selection:
     limit: int = 100
 
 
-def add(stream: str, time_ms: int, incident: EventDetails, connection: sqlite3.Connection) -> int:
-    details = incident.model_dump_json(exclude={"type"}, exclude_none=True)
+def add(stream: str, time_ms: int, event: EventDetails, connection: sqlite3.Connection) -> int:
+    details = event.model_dump_json(exclude={"type"}, exclude_none=True)
     (event_id,) = connection.execute(
         "INSERT INTO events (time_ms, stream, type, details) VALUES (?, ?, ?, ?) RETURNING id",
-        (time_ms, stream, incident.type, details),
+        (time_ms, stream, event.type, details),
     ).fetchone()
     connection.execute(
         "INSERT INTO event_hours VALUES (:hour, :id, :id) ON CONFLICT (hour) DO UPDATE SET last_id = :id",

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.store import destinations, last_good, schema, site, streams, tokens
+from app.store import counts, destinations, last_good, schema, site, streams, tokens
+from app.store.times import now_ms
 from detector.files import sync_folder
 
 logger = logging.getLogger(__name__)
@@ -66,10 +67,13 @@ def _prepare(connection: sqlite3.Connection, copy: Path) -> None:
         logger.warning("the database was rebuilt with the streams and tokens in %s", copy)
     schema.migrate(connection, len(schema.MIGRATIONS))
     # SQLite checks its pages' structure, not what the rows say.
-    streams.load(connection)
+    specs = [stored.spec for stored in streams.load(connection)]
     tokens.load(connection)
     site.load(connection)
     destinations.load(connection)
+    for spec in specs:  # the last good copy has no counters, and a migrated line may never have had one
+        if counts.totals(spec.name, connection).keys() != {line.key for line in spec.lines}:
+            counts.follow_lines(spec.name, spec.lines, now_ms(), connection)
 
 
 def _set_aside(folder: Path, names: list[str]) -> None:

@@ -1,12 +1,14 @@
 """The database's tables. Its version, `PRAGMA user_version`, is the number of migrations applied."""
 
 import sqlite3
+from collections.abc import Callable
 
 from app.errors import StorageError
+from app.store.migrations import give_shapes_ids
 
 # Append only: a released migration never changes.
 # Avoid WITHOUT ROWID: SQLite 3.40 can report such a table as corrupt when it is not.
-MIGRATIONS: list[list[str]] = [
+MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
     [
         """CREATE TABLE streams (
             name TEXT PRIMARY KEY, spec TEXT NOT NULL, any_file INTEGER NOT NULL, ended INTEGER NOT NULL
@@ -46,6 +48,27 @@ MIGRATIONS: list[list[str]] = [
             stream TEXT, start_ms INTEGER, end_ms INTEGER NOT NULL, PRIMARY KEY (stream, start_ms)
         )""",
     ],
+    [
+        "ALTER TABLE streams ADD COLUMN revision TEXT NOT NULL DEFAULT ''",
+        "UPDATE streams SET revision = lower(hex(randomblob(8)))",
+        """CREATE TABLE checkpoints (
+            stream TEXT PRIMARY KEY REFERENCES streams (name) ON DELETE CASCADE, checkpoint TEXT NOT NULL
+        )""",
+        """CREATE TABLE counters (
+            id INTEGER PRIMARY KEY, stream TEXT NOT NULL, line TEXT NOT NULL, name TEXT NOT NULL,
+            dx REAL NOT NULL, dy REAL NOT NULL, inward INTEGER NOT NULL, outward INTEGER NOT NULL,
+            since_ms INTEGER NOT NULL, retired_ms INTEGER
+        )""",
+        "CREATE INDEX counters_by_line ON counters (stream, line)",
+        "ALTER TABLE crossings RENAME TO crossings_by_name",
+        """CREATE TABLE crossings (
+            counter INTEGER REFERENCES counters (id) ON DELETE CASCADE, start_ms INTEGER,
+            inward INTEGER NOT NULL, outward INTEGER NOT NULL, PRIMARY KEY (counter, start_ms)
+        )""",
+        give_shapes_ids,
+        "DROP TABLE crossings_by_name",
+        "DROP TABLE line_totals",
+    ],
 ]
 
 # What people set up by hand. These small tables are copied after every change, and hold no BLOB.
@@ -62,6 +85,9 @@ def migrate(connection: sqlite3.Connection, target: int) -> None:
     if max(current, target) > len(MIGRATIONS):
         raise StorageError(f"the data folder was written by a newer mspw (schema {max(current, target)}): upgrade")
     for number in range(current, target):
-        for statement in MIGRATIONS[number]:
-            connection.execute(statement)
+        for step in MIGRATIONS[number]:
+            if callable(step):
+                step(connection)
+            else:
+                connection.execute(step)
         connection.execute(f"PRAGMA user_version = {number + 1}")

@@ -1,9 +1,12 @@
 """The `streams` table."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from app.domain.revisions import new_revision
 from app.domain.streams import StreamSpec
+from app.store import counts
+from app.store.times import now_ms
 
 
 @dataclass(frozen=True)
@@ -13,19 +16,24 @@ class StoredStream:
     spec: StreamSpec
     any_file: bool
     ended: bool = False
+    revision: str = field(default_factory=new_revision)
 
 
 def load(connection: sqlite3.Connection) -> list[StoredStream]:
-    rows = connection.execute("SELECT spec, any_file, ended FROM streams ORDER BY rowid")
-    return [StoredStream(StreamSpec.model_validate_json(spec), bool(free), bool(ended)) for spec, free, ended in rows]
+    rows = connection.execute("SELECT spec, any_file, ended, revision FROM streams ORDER BY rowid")
+    return [
+        StoredStream(StreamSpec.model_validate_json(spec), bool(any_file), bool(ended), revision)
+        for spec, any_file, ended, revision in rows
+    ]
 
 
 def save(stream: StoredStream, connection: sqlite3.Connection) -> None:
     connection.execute(
-        "INSERT INTO streams VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE"
-        " SET spec = excluded.spec, any_file = excluded.any_file, ended = excluded.ended",
-        (stream.spec.name, stream.spec.model_dump_json(), stream.any_file, stream.ended),
+        "INSERT INTO streams VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE"
+        " SET spec = excluded.spec, any_file = excluded.any_file, ended = excluded.ended, revision = excluded.revision",
+        (stream.spec.name, stream.spec.model_dump_json(), stream.any_file, stream.ended, stream.revision),
     )
+    counts.follow_lines(stream.spec.name, stream.spec.lines, now_ms(), connection)
 
 
 def mark_ended(name: str, connection: sqlite3.Connection) -> None:

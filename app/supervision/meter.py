@@ -24,13 +24,13 @@ class Meter:
         self.latency_s = 0.0
         self._samples: deque[_Sample] = deque()
 
-    def add(self, searched: ResultReady) -> None:
+    def add(self, ready: ResultReady) -> None:
         now = time.monotonic()
         self.processed += 1
-        self.dropped += searched.dropped
-        self.cpu_s += searched.cpu_s
-        self.latency_s = searched.age_s
-        self._samples.append(_Sample(now, searched.dropped, searched.idle_s))
+        self.dropped += ready.dropped
+        self.cpu_s += ready.cpu_s
+        self.latency_s = ready.age_s
+        self._samples.append(_Sample(now, ready.dropped, ready.idle_s))
         while len(self._samples) > 2 and now - self._samples[1].at_s > WINDOW_S:
             self._samples.popleft()
 

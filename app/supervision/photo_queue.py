@@ -9,7 +9,6 @@ from app import limits
 from app.domain.results import FrameResult
 from app.errors import UnavailableError
 from app.protocol.messages import DetectPhoto
-from app.supervision.process import WorkerProcess
 from app.supervision.supervisor import Supervisor
 
 WAIT_LIMIT_S = 30.0
@@ -47,7 +46,7 @@ class PhotoQueue:
     async def detect(self, photo: DetectPhoto) -> FrameResult:
         try:
             async with asyncio.timeout(WAIT_LIMIT_S), self._first_in_line:
-                process = await self._free_process()
+                process = await self._supervisor.process_where(lambda process: not process.has_photo)
         except TimeoutError:
             self.refused += 1
             raise UnavailableError("no worker process was free in time") from None
@@ -55,14 +54,6 @@ class PhotoQueue:
             return cast(FrameResult, await process.ask(photo))
         finally:
             self._supervisor.capacity_changed.set()
-
-    async def _free_process(self) -> WorkerProcess:
-        while True:
-            for process in self._supervisor.shared_processes:
-                if process.ready and not process.has_photo:
-                    return process
-            self._supervisor.capacity_changed.clear()
-            await self._supervisor.capacity_changed.wait()
 
     def _refuse_if(self, is_full: bool) -> None:
         if is_full:

@@ -3,20 +3,27 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from app import limits
+from app.domain.checkpoint import Checkpoint
+from app.domain.events import Cutoff
 from app.domain.model_names import ModelNames
-from app.domain.sources import Source, VideoFile, parse_source, restore_secrets
+from app.domain.revisions import Expected, check_revision
+from app.domain.sources import Source, VideoFile, is_same_camera, may_be_recording, parse_source, restore_secrets
 from app.domain.streams import State, StreamSpec
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
-from app.protocol.messages import Notice, Removed, ResultReady, StateChanged
+from app.protocol.messages import Checkpointed, Notice, Raised, Removed, ResultReady, StateChanged
+from app.store import checkpoints
 from app.store import streams as table
 from app.store.database import Database
 from app.store.streams import StoredStream
+from app.supervision.labels import check_labels
 from app.supervision.status import Stream
 from app.supervision.supervisor import Supervisor
 
@@ -49,12 +56,11 @@ class Registry:
 
     async def resume(self) -> None:
         for stored in await self._database.run(table.load):
-            self.launch(stored)
+            self.launch(stored, await self._database.run(partial(checkpoints.load, stored.spec.name)))
 
-    def launch(self, stored: StoredStream) -> Stream:
+    def launch(self, stored: StoredStream, checkpoint: Checkpoint | None = None) -> Stream:
         """Run a stream without storing it."""
-        source = self._source(stored.spec, stored.any_file)
-        stream = Stream(stored.spec, source, State.ENDED if stored.ended else State.CONNECTING)
+        stream = Stream(stored, self._source(stored.spec, stored.any_file), checkpoint or Checkpoint())
         self._streams[stream.name] = stream
         if not stored.ended:
             self.supervisor.start(stream)
@@ -71,28 +77,38 @@ class Registry:
             self.check_room(spec.name)
             _check_source(self._source(spec, any_file))
             self.models.check(spec.models)
-            stored = StoredStream(spec, any_file)
+            await check_labels(spec, self.supervisor)
+            stored = StoredStream(spec.with_shape_ids(), any_file)
             await self._database.configure(partial(table.save, stored))
             return self.launch(stored)
 
-    async def edit(self, name: str, changes: Mapping[str, object]) -> Stream:
-        """Change some fields. If any differs, the stream starts afresh."""
+    async def edit(self, name: str, changes: Mapping[str, object], expected: Expected = None) -> Stream:
+        """Change some fields. The running stream takes them over, unless its source must be opened again."""
         async with self._changing:
             stream = self[name]
-            stored = self._edited(stream, changes)
-            if stored.spec != stream.spec or stream.state is State.FAILED:
-                await self._database.configure(partial(table.save, stored))
-                self.supervisor.stop(stream)
-                stream.spec, stream.source = stored.spec, self._source(stored.spec, stored.any_file)
-                self._on_notice(stream, StateChanged(State.CONNECTING))
-                self.supervisor.start(stream)
+            check_revision(stream.revision, expected)
+            old, stored = stream.spec, self._edited(stream, changes)
+            spec = stored.spec
+            if spec == old and stream.state is not State.FAILED:
+                return stream
+            if (spec.models, spec.rule_labels) != (old.models, old.rule_labels):
+                await check_labels(spec, self.supervisor)
+            stays_ended = stream.state is State.ENDED and not self._must_open(stream, spec)
+            await self._database.configure(partial(table.save, replace(stored, ended=stays_ended)))
+            if self._must_open(stream, spec):  # asked again, since a file may have ended meanwhile
+                self._reopen(stream, stored)
+            else:
+                stream.spec, stream.revision = spec, stored.revision
+                self.supervisor.edit(stream)
             return stream
 
-    async def remove(self, name: str) -> None:
+    async def remove(self, name: str, expected: Expected = None) -> None:
         async with self._changing:
             stream = self[name]
+            check_revision(stream.revision, expected)
             await self._database.configure(partial(table.delete, name))
             self.supervisor.stop(self._streams.pop(name))
+            self._cut_off(stream, Cutoff.REMOVED)
             self._announce(stream, StateChanged(State.ENDED))
             self._announce(stream, Removed())
             stream.broadcast.close()
@@ -113,27 +129,52 @@ class Registry:
             raise InputError("a stream cannot be renamed: add it under the new name and delete this one")
         self.models.check(spec.models)
         spec = spec.model_copy(update={"source": restore_secrets(spec.source, stream.spec.source)})
+        spec = spec.with_shape_ids(stream.spec)
         if spec.source == stream.spec.source:
             return StoredStream(spec, any_file=isinstance(stream.source, VideoFile) and not stream.source.root)
         _check_source(self._source(spec, any_file=False))
         return StoredStream(spec, any_file=False)
 
+    def _must_open(self, stream: Stream, spec: StreamSpec) -> bool:
+        """Whether an edit to `spec` connects to the camera, or plays the recording from its start, once more."""
+        old = stream.spec
+        if stream.state is State.FAILED or spec.source != old.source:
+            return True
+        if spec.realtime != old.realtime and may_be_recording(stream.source):
+            return True
+        return not self.supervisor.holds(stream) and (spec.models != old.models or (spec.loop and not old.loop))
+
+    def _reopen(self, stream: Stream, stored: StoredStream) -> None:
+        source = self._source(stored.spec, stored.any_file)
+        self.supervisor.stop(stream)
+        if not is_same_camera(source, stream.source):
+            self._cut_off(stream, Cutoff.NEW_SOURCE)
+        stream.spec, stream.revision, stream.source = stored.spec, stored.revision, source
+        self._announce(stream, StateChanged(State.CONNECTING))
+        self.supervisor.start(stream)
+
+    def _cut_off(self, stream: Stream, reason: Cutoff) -> None:
+        """End the visits of a stopped stream, whose pictures will not go on from where they were."""
+        events, fresh = stream.checkpoint.cut_off(reason), stream.checkpoint.afresh()
+        self._announce(stream, Raised(datetime.now(UTC), events, fresh) if events else Checkpointed(fresh, urgent=True))
+
     def _on_notice(self, stream: Stream, notice: Notice) -> None:
         if isinstance(notice, StateChanged) and notice.state in (State.ENDED, State.FAILED):
             self.supervisor.stop(stream)
+            self._cut_off(stream, Cutoff(notice.state))
         if notice == StateChanged(State.ENDED):
-            ending = asyncio.create_task(self._end(stream, stream.spec))
+            ending = asyncio.create_task(self._end(stream))
             self._endings.add(ending)
             ending.add_done_callback(self._endings.discard)
         else:
             self._announce(stream, notice)
 
-    async def _end(self, stream: Stream, spec: StreamSpec) -> None:
+    async def _end(self, stream: Stream) -> None:
         async with self._changing:
-            if self._streams.get(spec.name) is not stream or stream.spec is not spec:
+            if self._streams.get(stream.name) is not stream or self.supervisor.holds(stream):
                 return
             try:
-                await self._database.configure(partial(table.mark_ended, spec.name))
+                await self._database.configure(partial(table.mark_ended, stream.name))
             except StorageError as error:
                 self._announce(stream, StateChanged(State.FAILED, f"the file was played, but {error}"))
             else:
@@ -142,6 +183,8 @@ class Registry:
     def _announce(self, stream: Stream, notice: Notice) -> None:
         if isinstance(notice, ResultReady):
             stream.add_result(notice)
+        elif isinstance(notice, Checkpointed | Raised):
+            stream.checkpoint = notice.checkpoint
         elif isinstance(notice, StateChanged):
             if (notice.state, notice.error) == (stream.state, stream.error):
                 return

@@ -6,11 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from app.domain.checkpoint import Checkpoint
 from app.domain.results import FrameResult
 from app.domain.sources import Source
-from app.domain.streams import State, StreamSpec
+from app.domain.streams import State
 from app.errors import ConflictError
 from app.protocol.messages import ResultReady, StateChanged
+from app.store.streams import StoredStream
 from app.supervision.broadcast import Broadcast
 from app.supervision.meter import Meter
 
@@ -32,10 +34,14 @@ class DetectionsMessage(FrameResult):
 
 
 class Stream:
-    def __init__(self, spec: StreamSpec, source: Source, state: State = State.CONNECTING) -> None:
-        self.spec = spec
+    """`checkpoint` is the latest, from which its next worker would carry on."""
+
+    def __init__(self, stored: StoredStream, source: Source, checkpoint: Checkpoint) -> None:
+        self.spec = stored.spec
+        self.revision = stored.revision
         self.source = source
-        self.state = state
+        self.checkpoint = checkpoint
+        self.state = State.ENDED if stored.ended else State.CONNECTING
         self.error: str | None = None
         self.meter = Meter()
         self.broadcast = Broadcast()
@@ -86,9 +92,9 @@ class Stream:
         logger.log(level, "stream %s: %s%s", self.name, self.state, f" ({self.error})" if self.error else "")
         self.broadcast.publish(self.status_json())
 
-    def add_result(self, searched: ResultReady) -> None:
-        self.meter.add(searched)
-        self._latest = searched.result
-        self._stale_at_s = time.monotonic() - searched.age_s + 1 / self.spec.fps + STALE_S
+    def add_result(self, ready: ResultReady) -> None:
+        self.meter.add(ready)
+        self._latest = ready.result
+        self._stale_at_s = time.monotonic() - ready.age_s + ready.interval_s + STALE_S
         if self.broadcast:
-            self.broadcast.publish(DetectionsMessage(**dict(searched.result)).to_json(), perishable=True)
+            self.broadcast.publish(DetectionsMessage(**dict(ready.result)).to_json(), perishable=True)

@@ -12,7 +12,7 @@ from app.backoff import Backoff
 from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import ConflictError
-from app.protocol.messages import Configure, Notice, Question, Report, Start, StateChanged, Stop
+from app.protocol.messages import Configure, Edit, Notice, Question, Report, Start, StateChanged, Stop
 from app.supervision.crash_policy import CrashPolicy
 from app.supervision.process import WorkerProcess
 from app.supervision.status import Stream
@@ -71,7 +71,16 @@ class Supervisor:
             slot = min((slot for slot in self._slots if slot.shared), key=_load)
         run = next(self._runs)
         slot.streams[run] = stream
-        slot.process.send(Start(run, stream.spec, stream.source))
+        slot.process.send(Start(run, stream.spec, stream.source, stream.checkpoint))
+
+    def edit(self, stream: Stream) -> None:
+        """Give the stream's worker, if it has one, the spec as it is now."""
+        if place := self._find(stream):
+            slot, run = place
+            slot.process.send(Edit(run, stream.spec))
+
+    def holds(self, stream: Stream) -> bool:
+        return self._find(stream) is not None
 
     def stop(self, stream: Stream) -> None:
         """Takes effect at once here, whatever the stream's thread is stuck in."""
@@ -84,6 +93,15 @@ class Supervisor:
             raise ConflictError(f"the stream is {stream.state}")
         slot, run = place
         return await slot.process.ask(question_about(run))
+
+    async def process_where(self, is_fit: Callable[[WorkerProcess], bool] = lambda _: True) -> WorkerProcess:
+        """Wait for a shared process that is ready and fit. Set `capacity_changed` when one may have become fit."""
+        while True:
+            for process in self.shared_processes:
+                if process.ready and is_fit(process):
+                    return process
+            self.capacity_changed.clear()
+            await self.capacity_changed.wait()
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -116,7 +134,7 @@ class Supervisor:
         def on_ready() -> None:
             slot.process.send(Configure(self._site))
             for run, stream in slot.streams.items():
-                slot.process.send(Start(run, stream.spec, stream.source))
+                slot.process.send(Start(run, stream.spec, stream.source, stream.checkpoint))
             self.capacity_changed.set()
 
         def on_report(report: Report) -> None:

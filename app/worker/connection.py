@@ -11,8 +11,9 @@ from app.domain.streams import State
 from app.errors import InputError
 from app.media.faults import CLOSED, LoginError, VideoError
 from app.media.video import Video
-from app.protocol.messages import Message, Notice, Report, Start, StateChanged
+from app.protocol.messages import Message, Start, StateChanged
 from app.worker.frame_loop import FrameLoop, Shared
+from app.worker.reporter import Reporter
 from detector.modelfile import ModelError
 
 logger = logging.getLogger(__name__)
@@ -24,15 +25,15 @@ LOGIN_RETRY_S = 30.0
 
 
 class Connection:
-    """Takes a plain spec and emits plain messages."""
+    """Takes a plain spec and a checkpoint, and emits plain messages. Set `spec` to edit the running stream."""
 
     def __init__(self, start: Start, shared: Shared, send: Callable[[Message], None]) -> None:
+        self.spec = start.spec
         self.frame_loop: FrameLoop | None = None
         self._start = start
         self._shared = shared
-        self._send = send
+        self._reporter = Reporter(start, send)
         self._stopped = threading.Event()
-        self._state: StateChanged | None = None
         self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
         self._tried_s = 0.0
         threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
@@ -42,44 +43,45 @@ class Connection:
         self._stopped.set()
 
     def _run(self) -> None:
+        frame_loop = self._new_frame_loop()
         while not self._stopped.is_set():
-            self._tried_s = time.monotonic()
+            self._tried_s, before = time.monotonic(), frame_loop.searched
             try:
-                self._play_once()
+                self._play_once(frame_loop)
             except (InputError, ModelError) as error:
-                self._fail(str(error), LOGIN_RETRY_S if isinstance(error, LoginError) else self._backoff.next_pause_s())
+                if frame_loop.searched > before:
+                    self._backoff.reset()
+                retry_s = LOGIN_RETRY_S if isinstance(error, LoginError) else self._backoff.next_pause_s()
+                self._fail(frame_loop, str(error), retry_s)
             except Exception as error:
-                logger.exception("stream %s failed", self._start.spec.name)
-                self.frame_loop = None
-                self._fail(f"internal error ({type(error).__name__}): see the log", LONGEST_RETRY_S)
+                logger.exception("stream %s failed", self.spec.name)
+                frame_loop = self._new_frame_loop()
+                self._fail(frame_loop, f"internal error ({type(error).__name__}): see the log", LONGEST_RETRY_S)
         self.frame_loop = None
 
-    def _play_once(self) -> None:
-        self.frame_loop = self.frame_loop or FrameLoop(self._start, self._shared, self._report, self._stopped)
+    def _new_frame_loop(self) -> FrameLoop:
+        """It carries on from the last checkpoint."""
+        self.frame_loop = FrameLoop(self._start.run, lambda: self.spec, self._shared, self._reporter, self._stopped)
+        return self.frame_loop
+
+    def _play_once(self, frame_loop: FrameLoop) -> None:
+        frame_loop.follow_edits()
         with Video(self._start.source) as video:
-            self.frame_loop.play(video)
+            frame_loop.play(video)
         if not video.is_recording:
             raise VideoError(CLOSED)
-        if not self._start.spec.loop:
-            self._finish(StateChanged(State.ENDED))
+        if not self.spec.loop:
+            self._finish(frame_loop, StateChanged(State.ENDED))
 
-    def _fail(self, error: str, retry_s: float) -> None:
+    def _fail(self, frame_loop: FrameLoop, error: str, retry_s: float) -> None:
         if isinstance(self._start.source, VideoFile):
-            self._finish(StateChanged(State.FAILED, error))
+            self._finish(frame_loop, StateChanged(State.FAILED, error))
             return
-        self._report(StateChanged(State.RECONNECTING, error))
+        frame_loop.fail(error)
         # From the start of the attempt, so that one that took seconds to time out is followed at once.
         self._stopped.wait(self._tried_s + retry_s - time.monotonic())
 
-    def _finish(self, state: StateChanged) -> None:
-        self._report(state)
+    def _finish(self, frame_loop: FrameLoop, state: StateChanged) -> None:
+        frame_loop.send_checkpoint()
+        self._reporter.report(state)
         self.stop()
-
-    def _report(self, notice: Notice) -> None:
-        if isinstance(notice, StateChanged):
-            if notice == self._state:
-                return
-            self._state = notice
-            if notice.state is State.LIVE:
-                self._backoff.reset()
-        self._send(Report(self._start.run, notice))

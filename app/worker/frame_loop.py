@@ -1,4 +1,4 @@
-"""Plays one stream's videos, one connection or one pass of a file at a time, through its pipeline."""
+"""Plays one stream's videos, one connection or one pass of a file at a time, through its analysis."""
 
 import threading
 import time
@@ -6,23 +6,21 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from app.domain.results import PERSON
+from app.domain.events import Cutoff
 from app.domain.site import SiteSettings
-from app.domain.streams import State
-from app.errors import InputError
+from app.domain.streams import State, StreamSpec
 from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
-from app.media.searching import SearchedPicture, Searcher, check_min_height
 from app.media.video import Video
-from app.protocol.messages import Notice, ResultReady, Start, StateChanged
-from app.rules.engine import Watch
+from app.protocol.messages import Checkpointed, ResultReady, StateChanged
+from app.worker.analysis import AnalysedPicture, Analysis
 from app.worker.model_cache import ModelCache
 from app.worker.pacing import Throttle
 from app.worker.packet_queue import PacketQueue
 from app.worker.packet_reader import PacketReader
+from app.worker.reporter import Reporter
 from app.worker.scheduler import Scheduler
-from tracking.pipeline import Mode, Pipeline
 
 # Decoding gives up its turn after this long, and a frame this old is no longer worth searching.
 DECODING_TURN_S = 0.05
@@ -30,7 +28,11 @@ TOO_OLD_S = 0.7
 # Some cameras send a key frame only every ten seconds or more, so the connection is kept well past the warning.
 BLIND_WARNING_S = 5.0
 BLIND_LIMIT_S = 30.0
+HELD_FRAMES = 4
 NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, or has had no key frame"
+# Visits end once a camera has failed for this long, or when a worker takes over from a checkpoint this old.
+VISITS_WAIT_S = 10.0
+OLDEST_VISITS = timedelta(minutes=10)
 
 
 class Shared(NamedTuple):
@@ -42,21 +44,22 @@ class Shared(NamedTuple):
 
 
 class FrameLoop:
+    """`spec` gives the stream's spec as last edited. Frames are analysed under it from the next one on."""
+
     def __init__(
-        self, start: Start, shared: Shared, report: Callable[[Notice], None], stopped: threading.Event
+        self, run: int, spec: Callable[[], StreamSpec], shared: Shared, reporter: Reporter, stopped: threading.Event
     ) -> None:
-        options = start.spec.search_options()
-        pipeline = Pipeline(shared.models.ready(start.spec.models, options), options, Mode.VIDEO)
-        if PERSON not in pipeline.labels and (start.spec.lines or any(not zone.ignore for zone in start.spec.zones)):
-            raise InputError(f"its zones and lines count people, but none of its models reports the label {PERSON}")
-        self.latest: SearchedPicture | None = None
-        self._start = start
-        self._scheduler = shared.scheduler
-        self._report = report
+        self.latest: AnalysedPicture | None = None
+        self.searched = 0
+        self._run = run
+        self._spec = spec
+        self._shared = shared
+        self._reporter = reporter
         self._stopped = stopped
-        self._searcher = Searcher(start.spec.name, pipeline)
-        self._watch = Watch(start.spec, shared.site, pipeline.focus)
-        self._throttle = Throttle(start.spec.fps)
+        self._analysis = Analysis(spec(), shared.site, reporter.checkpoint)
+        self._applied: StreamSpec | None = None
+        self._throttle = Throttle(lambda: spec().fps)
+        self._failing_since_s: float | None = None
         # Frame numbers and media time run on through loops and reconnections.
         self._first_index = 0
         self._first_time_s = 0.0
@@ -65,14 +68,36 @@ class FrameLoop:
         self._idle_s = 0.0
         self._cpu_mark_s = time.thread_time()
 
+    def follow_edits(self) -> None:
+        """Raises `InputError` if the stream's models cannot be used. Loading them may be slow, so it takes no turn."""
+        if (spec := self._spec()) is self._applied:
+            return
+        now, last_frame_time = datetime.now(UTC), self._analysis.last_frame_time
+        self._reporter.report(self._analysis.configure(spec, now))
+        if last_frame_time and now - last_frame_time > OLDEST_VISITS:
+            self._reporter.report(self._analysis.end_visits(now))
+        self._analysis.use_models(self._shared.models.ready(spec.models, spec.search_options()))
+        self._applied = spec
+
+    def fail(self, error: str) -> None:
+        """The camera gives no pictures for now. Its visits are kept for a while, in case it is soon back."""
+        self._reporter.report(StateChanged(State.RECONNECTING, error))
+        self._analysis.engine.lose_sight(Cutoff.OFFLINE)
+        self._failing_since_s = self._failing_since_s or time.monotonic()
+        if time.monotonic() - self._failing_since_s >= VISITS_WAIT_S:
+            self._reporter.report(self._analysis.end_visits(datetime.now(UTC)))
+
+    def send_checkpoint(self) -> None:
+        self._reporter.report(Checkpointed(self._analysis.checkpoint(), urgent=False))
+
     def play(self, video: Video) -> None:
         """Returns when the video ends or the stream is stopped."""
-        if video.is_recording and not self._start.spec.realtime:
+        if video.is_recording and not self._spec().realtime:
             self._play_every_frame(video)
             return
         with PacketReader(video, self._throttle, self._stopped) as reader:
             try:
-                self._play_newest_frames(reader, video.decoder)
+                self._play_newest_frames(reader, video)
             finally:
                 self._first_index += reader.frames
         if video.is_recording and not self.latest:
@@ -82,7 +107,8 @@ class FrameLoop:
         pictures = video.pictures()
         next_index, next_time_s = self._first_index, self._first_time_s
         while not self._stopped.is_set():
-            with self._scheduler.take(self._start.run):
+            self.follow_edits()
+            with self._shared.scheduler.take(self._run):
                 if (picture := next(pictures, None)) is None:
                     break
                 picture.time_s += self._first_time_s
@@ -90,19 +116,22 @@ class FrameLoop:
             next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
         self._first_index, self._first_time_s = next_index, next_time_s
 
-    def _play_newest_frames(self, reader: PacketReader, decoder: Decoder) -> None:
+    def _play_newest_frames(self, reader: PacketReader, video: Video) -> None:
+        # A decoder holds a few frames back, which in a slow recording takes a while.
+        delay_s = HELD_FRAMES * video.step_s if video.is_recording else 0.0
         blind_since, reader_cpu_s = None, 0.0
         while self._wait(reader):
-            with self._scheduler.take(self._start.run):
+            self.follow_edits()
+            with self._shared.scheduler.take(self._run):
                 self._due += reader.queue.claim_due()
-                picture, caught_up = _decode(reader.queue, decoder)
+                picture, caught_up = _decode(reader.queue, video.decoder)
                 if picture and self._is_worth_searching(picture, caught_up):
                     self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
                     reader_cpu_s = reader.cpu_s
                     self._search(picture, picture.time_s)
             if self._due or not caught_up:
                 reader.queue.want_next()
-            blind_since = None if picture else self._note_blindness(blind_since or time.monotonic())
+            blind_since = None if picture else self._note_blindness(blind_since or time.monotonic() + delay_s)
 
     def _is_worth_searching(self, picture: Picture, caught_up: bool) -> bool:
         """The newest frame is worth waiting a turn for, unless frames are being lost already."""
@@ -110,7 +139,7 @@ class FrameLoop:
 
     def _wait(self, reader: PacketReader) -> bool:
         started = time.monotonic()
-        has_work = reader.queue.wait(lambda: self._report(StateChanged(State.RECONNECTING, SILENT)))
+        has_work = reader.queue.wait(lambda: None if reader.is_recording else self.fail(SILENT))
         self._idle_s += time.monotonic() - started
         return has_work and not self._stopped.is_set()
 
@@ -119,23 +148,20 @@ class FrameLoop:
         if time.monotonic() - since > BLIND_LIMIT_S:
             raise VideoError(UNDECODABLE)
         if time.monotonic() - since > BLIND_WARNING_S:
-            self._report(StateChanged(State.RECONNECTING, NO_KEYFRAME))
+            self.fail(NO_KEYFRAME)
         return since
 
     def _search(self, picture: Picture, arrived_s: float) -> None:
-        check_min_height(self._start.spec.search_options().min_height, picture.frame)
         picture.index += self._first_index
-        arrived = datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s)
-        searched = self._searcher.search_in_full(picture)
-        result = searched.result
-        result.time = arrived
-        self._report(StateChanged(State.LIVE))
-        if raised := self._watch.observe(searched):
-            self._report(raised)
-        picture.frame.shed_features()
-        self.latest = searched
+        latest = self._analysis.analyse(picture, datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s))
+        self.latest, self.searched, self._failing_since_s = latest, self.searched + 1, None
+        self._reporter.report(StateChanged(State.LIVE))
+        self._reporter.report(latest.raised)
+        self._reporter.keep_checkpoint_fresh(self._analysis, latest)
         cpu_s, age_s = time.thread_time() - self._cpu_mark_s, time.monotonic() - arrived_s
-        self._report(ResultReady(result, age_s, max(self._due - 1, 0), cpu_s, self._idle_s))
+        interval_s = max(1 / self._spec().fps, self._analysis.engine.clock.step_s)
+        dropped = max(self._due - 1, 0)
+        self._reporter.report(ResultReady(latest.result, age_s, interval_s, dropped, cpu_s, self._idle_s))
         self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s
 
 

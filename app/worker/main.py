@@ -24,7 +24,9 @@ from app.protocol.messages import (
     Command,
     Configure,
     DetectPhoto,
+    Edit,
     Heartbeat,
+    ListLabels,
     Question,
     Start,
     Stop,
@@ -55,7 +57,7 @@ class Worker:
         self._connections: dict[int, Connection] = {}
         self._ready = False
         self._site = SiteSettings()
-        # Apart, so that a large photo holds up no preview.
+        # Apart, so that a large photo or model holds up no preview.
         self._photos = ThreadPoolExecutor(1, "photos")
         self._pictures = ThreadPoolExecutor(1, "pictures")
 
@@ -82,10 +84,12 @@ class Worker:
                 self._site = command.site
             case Start():
                 self._connections[command.run] = Connection(command, self._shared, self._channel.send)
+            case Edit():
+                self._connections[command.run].spec = command.spec
             case Stop():
                 self._connections.pop(command.run).stop()
             case Ask():
-                pool = self._photos if isinstance(command.question, DetectPhoto) else self._pictures
+                pool = self._photos if isinstance(command.question, DetectPhoto | ListLabels) else self._pictures
                 pool.submit(self._reply, command)
 
     def _reply(self, ask: Ask) -> None:
@@ -104,6 +108,8 @@ class Worker:
         match question:
             case DetectPhoto():
                 return detect_photo(question, self._shared.models)
+            case ListLabels():
+                return self._shared.models.labels(question.models)
             case TakePreview():
                 return take_preview(question, self._connections.get(question.run))
             case TakeSnapshot():

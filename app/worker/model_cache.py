@@ -1,7 +1,8 @@
 """The models that a worker process has loaded."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,25 +29,40 @@ class ModelCache:
 
     def ready(self, names: Iterable[str], options: SearchOptions) -> list[Classifier]:
         """With the kernels that `options` need compiled. A file that has changed is read again."""
-        names = list(dict.fromkeys(names))
-        ModelNames(self.folder).check(names)
+        with self._plain_errors():
+            return [self._warm(self._load(name), options) for name in self._checked(names)]
+
+    def labels(self, names: Iterable[str]) -> set[str]:
+        with self._plain_errors():
+            return {self._load(name).classifier.profile.label for name in self._checked(names)}
+
+    def _checked(self, names: Iterable[str]) -> list[str]:
+        ModelNames(self.folder).check(names := list(dict.fromkeys(names)))
+        return names
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
         try:
-            return [self._ready(name, options) for name in names]
+            yield
         except ModelError as error:
             raise InputError(str(error).replace(f"{self.folder}/", "")) from None
 
-    def _ready(self, name: str, options: SearchOptions) -> Classifier:
+    def _load(self, name: str) -> _Loaded:
         file = None if name in installed_models() else self.folder / name
         modified_ns = file.stat().st_mtime_ns if file else 0
-        use = options.search, options.brief, options.detect_every > 1
-        loaded = self._loaded.get(name)
-        if loaded and loaded.modified_ns == modified_ns and use in loaded.warm_for:
-            return loaded.classifier
+        if (loaded := self._loaded.get(name)) and loaded.modified_ns == modified_ns:
+            return loaded
         with self._loading:
             if not (loaded := self._loaded.get(name)) or loaded.modified_ns != modified_ns:
                 loaded = _Loaded(load_model_file(file) if file else load_model(name), modified_ns, set())
                 self._loaded[name] = loaded
-            if use not in loaded.warm_for:
-                warm_up([loaded.classifier], options)
-                loaded.warm_for.add(use)
+            return loaded
+
+    def _warm(self, loaded: _Loaded, options: SearchOptions) -> Classifier:
+        use = options.search, options.brief, options.detect_every > 1
+        if use not in loaded.warm_for:
+            with self._loading:
+                if use not in loaded.warm_for:
+                    warm_up([loaded.classifier], options)
+                    loaded.warm_for.add(use)
         return loaded.classifier

@@ -16,6 +16,7 @@ class PacketReader:
 
     def __init__(self, video: Video, throttle: Throttle, stopped: threading.Event) -> None:
         self.queue = PacketQueue(intra_only=video.decoder.intra_only)
+        self.is_recording = video.is_recording
         self.cpu_s = 0.0
         self.frames = 0
         self._video = video
@@ -38,7 +39,7 @@ class PacketReader:
 
     def _read(self) -> None:
         try:
-            for packet, arrived_s in self._paced() if self._video.is_recording else self._as_they_come():
+            for packet, arrived_s in self._paced() if self.is_recording else self._as_they_come():
                 if self._left or self._stopped.is_set():
                     return
                 self.queue.put(packet, arrived_s, due=self._throttle.admits(arrived_s))

@@ -6,16 +6,16 @@ import numpy as np
 
 from app.media.drawing import encode_jpeg
 from app.media.picture import shrunk
-from app.media.searching import SearchedPicture
 from app.protocol.preview import Ellipse, Preview
+from app.worker.analysis import AnalysedPicture
 from detector.arrays import Floats
 from detector.modes import Modes
 
 MOST_PARTICLES = 1500
 
 
-def preview_of(searched: SearchedPicture, max_width: int, with_search: bool) -> Preview:
-    picture, result, found = searched
+def preview_of(analysed: AnalysedPicture, max_width: int, with_search: bool) -> Preview:
+    picture, found, result, _ = analysed
     jpeg = base64.b64encode(encode_jpeg(shrunk(picture.frame, max_width).rgb)).decode()
     if not with_search:
         return Preview(result=result, jpeg=jpeg)

@@ -7,9 +7,10 @@ from app.errors import ConflictError
 from app.media.drawing import draw_detections, encode_jpeg
 from app.media.photos import read_photo
 from app.media.picture import shrunk
-from app.media.searching import SearchedPicture, Searcher, check_min_height
+from app.media.searching import Searcher, check_min_height
 from app.protocol.messages import DetectPhoto, Snapshot, TakePreview, TakeSnapshot
 from app.protocol.preview import Preview
+from app.worker.analysis import AnalysedPicture
 from app.worker.connection import Connection
 from app.worker.model_cache import ModelCache
 from app.worker.preview import preview_of
@@ -24,7 +25,7 @@ def detect_photo(question: DetectPhoto, models: ModelCache) -> FrameResult:
 
 
 def take_snapshot(question: TakeSnapshot, connection: Connection | None) -> Snapshot:
-    picture, result, _ = _latest(connection)
+    picture, _, result, _ = _latest(connection)
     # `shrunk` gives even widths, so an odd one is reached from just above.
     small = shrunk(picture.frame, (question.max_width or result.width) + 1)
     rgb = draw_detections(small.rgb, result.detections, small.width / result.width) if question.boxes else small.rgb
@@ -35,7 +36,7 @@ def take_preview(question: TakePreview, connection: Connection | None) -> Previe
     return preview_of(_latest(connection), question.max_width, question.with_search)
 
 
-def _latest(connection: Connection | None) -> SearchedPicture:
+def _latest(connection: Connection | None) -> AnalysedPicture:
     frame_loop = connection.frame_loop if connection else None
     if not frame_loop or not frame_loop.latest:
         raise ConflictError("the stream has no current picture")

@@ -13,8 +13,8 @@ from PIL import Image
 
 from detector.catalog import MODELS_DIR
 from tests.app.support.media import encoded, finds_the_person, scene, write_video
-from tests.app.support.server import MSPW, Server
-from tests.app.support.yard import CRANE
+from tests.app.support.server import MSPW, Server, eventually
+from tests.app.support.yard import CRANE, EVERYWHERE, events_of
 from tests.support.manual import examples
 
 BARREL = [120, 90, 168, 138]
@@ -74,12 +74,15 @@ def test_a_plug_in_serves_uploads_and_streams_beside_person(service, choices):
     service.clear()
 
 
-def test_a_stream_that_seeks_no_people_counts_none_and_refuses_rules(service):
+def test_a_stream_that_seeks_no_people_counts_none_and_takes_rules_only_for_its_own_labels(service):
     service.add("yard", "yard.mp4", loop=True, models=["barrel"])
     assert "seeks_people" not in service.result("yard", barrels_in)
     assert {"people": None, "watching": True}.items() <= service.stream("yard").items()
-    service.http.patch("/v1/streams/yard", json={"zones": [CRANE]}).raise_for_status()
-    assert "count people" in service.wait_for("yard", "failed")["error"]
+    refused = service.http.patch("/v1/streams/yard", json={"zones": [CRANE]})
+    assert (refused.status_code, "a model that finds person" in refused.json()["detail"]) == (422, True)
+    store = {"name": "store", "polygon": EVERYWHERE, "labels": ["barrel"]}
+    service.http.patch("/v1/streams/yard", json={"zones": [store]}).raise_for_status()
+    assert eventually(lambda: events_of(service, stream="yard", type="zone_entered"))[0]["label"] == "barrel"
     service.clear()
 
 

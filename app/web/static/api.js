@@ -16,14 +16,14 @@ export const streamPath = (name) => `/v1/streams/${encodeURIComponent(name)}`;
 
 const READ_LIMIT_MS = 15000;
 
-/** The reply's JSON, or null if it has none. A Blob is sent as it is, and any other body as JSON. */
-export async function request(method, path, body) {
+/** The reply's JSON, or null if it has none, and its ETag. A Blob is sent as it is, and any other body as JSON. */
+async function exchange(method, path, body, headers = {}) {
   const isJson = body !== undefined && !(body instanceof Blob);
   let reply, text;
   try {
     reply = await fetch(path, {
       method,
-      headers: { "Content-Type": isJson ? "application/json" : "application/octet-stream" },
+      headers: { "Content-Type": isJson ? "application/json" : "application/octet-stream", ...headers },
       body: isJson ? JSON.stringify(body) : body,
       signal: method === "GET" ? AbortSignal.timeout(READ_LIMIT_MS) : null,
     });
@@ -34,10 +34,39 @@ export async function request(method, path, body) {
   const value = text && reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
   if (reply.status === 401 && path !== "/v1/session") dispatchEvent(new Event("signedout"));
   if (!reply.ok) throw new Refusal(reply.status, value?.detail ?? `The service answered ${reply.status}.`);
-  return value;
+  return [value, reply.headers.get("ETag")];
 }
 
+export const request = async (method, path, body) => (await exchange(method, path, body))[0];
+
 export const get = (path, query) => request("GET", address(path, query));
+
+export const isSame = (first, second) => JSON.stringify(first) === JSON.stringify(second);
+
+export function stale(what) {
+  const advice = "Reload the page to see it as it is now, and make your change again.";
+  return new Refusal(412, `Not saved: someone else has changed ${what} since you opened it. ${advice}`);
+}
+
+/** PATCH `path` with what `changesTo` makes of a fresh read, unless it changes again in between. */
+export async function amend(path, what, changesTo) {
+  const [current, tag] = await exchange("GET", path);
+  try {
+    return (await exchange("PATCH", path, changesTo(current), { "If-Match": tag }))[0];
+  } catch (error) {
+    throw error.status === 412 ? stale(what) : error;
+  }
+}
+
+/** Save the `fields` that differ from `original`, as a form showed it. What others have changed meanwhile stays. */
+export function saveFields(path, what, original, fields) {
+  const changes = Object.entries(fields).filter(([name, value]) => !isSame(value, original[name]));
+  return amend(path, what, (current) => {
+    const clashes = ([name, value]) => !isSame(current[name], original[name]) && !isSame(current[name], value);
+    if (changes.some(clashes)) throw stale(what);
+    return Object.fromEntries(changes);
+  });
+}
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 

@@ -4,7 +4,7 @@ import { every, get, streamPath } from "./api.js";
 import { button, chip, h, heading, panel, show, showChanged, toast } from "./dom.js";
 import { editor } from "./editor.js";
 import { feed } from "./feed.js";
-import { capital, gapText, statusOf, today } from "./format.js";
+import { capital, gapText, statusOf, today, when } from "./format.js";
 import { input, tick } from "./forms.js";
 import { chart, readHistory } from "./history.js";
 import { STAGES } from "./paint.js";
@@ -40,7 +40,8 @@ function dayPanel(name, signal) {
     const asked = day.value;
     const history = await readHistory(name, asked);
     if (asked !== day.value) return;
-    const lines = history.lines.map((line) => `${line.name}: ${line.in} in, ${line.out} out`);
+    const title = (line) => (line.retired ? `${line.name} (until ${when(line.retired)})` : line.name);
+    const lines = history.lines.map((line) => `${title(line)}: ${line.in} in, ${line.out} out`);
     show(plot, chart(history, Math.max(plot.clientWidth, 280)));
     show(facts, [...lines, capital(gapText(history.unwatched_s))].join(" · "));
   }

@@ -1,6 +1,6 @@
 // Where alerts go.
 
-import { every, get, request } from "./api.js";
+import { every, get, request, saveFields } from "./api.js";
 import { button, chip, dialog, h, icon, panel, showChanged, toast } from "./dom.js";
 import { capital, EVENTS } from "./format.js";
 import { asName, confirmThen, field, form, input, tick } from "./forms.js";
@@ -52,7 +52,7 @@ function showSecret({ name, secret }) {
 function edit(old, changed) {
   async function submit(data) {
     const saved = old
-      ? await request("PATCH", `${PATH}/${old.name}`, read(data))
+      ? await saveFields(`${PATH}/${old.name}`, old.name, old, read(data))
       : await request("POST", PATH, { name: asName(data.get("name")), ...read(data) });
     box.close();
     if (!old && saved.url.startsWith("http")) showSecret(saved);

@@ -1,6 +1,6 @@
 // The form for one zone or line, beside the picture that it is drawn on.
 
-import { get, request, streamPath } from "./api.js";
+import { amend, isSame, stale, streamPath } from "./api.js";
 import { button, h, panel, toast } from "./dom.js";
 import { confirmThen, field, form, input, numberInput, numberOrNull, tick } from "./forms.js";
 import { scheduleField } from "./schedule.js";
@@ -42,10 +42,13 @@ function readZone(data, polygon) {
 
 /** Put `shape` in place of `original`. The list is read afresh, to keep what others have drawn meanwhile. */
 async function save(name, kind, original, shape) {
-  const shapes = (await get(streamPath(name)))[kind];
-  const place = shapes.findIndex((each) => each.name === original?.name);
-  shapes.splice(place < 0 ? shapes.length : place, 1, ...(shape ? [shape] : []));
-  await request("PATCH", streamPath(name), { [kind]: shapes });
+  const what = original?.name ?? "this camera";
+  await amend(streamPath(name), what, ({ [kind]: shapes }) => {
+    const place = original ? shapes.findIndex((each) => each.id === original.id) : shapes.length;
+    if (original && !isSame(shapes[place], original)) throw stale(what);
+    shapes.splice(place, 1, ...(shape ? [{ ...original, ...shape }] : []));
+    return { [kind]: shapes };
+  });
   await refresh();
 }
 

@@ -31,14 +31,34 @@ export const peopleText = (count) => `${count} ${count === 1 ? "person" : "peopl
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const gapText = (seconds) => (seconds >= 1 ? `not watched for ${duration(seconds)}` : "watched throughout");
 
+const subject = ({ label = "person" }) => (label === "person" ? "someone" : label);
+
+const CUTOFFS = {
+  offline: "the camera went offline",
+  covered: "the camera was covered",
+  moved: "the camera was moved",
+  dark: "the picture went dark",
+  restarted: "the service restarted",
+  ended: "the video ended",
+  failed: "the video failed",
+  new_source: "the camera's address changed",
+  disarmed: "the zone's hours ended",
+  removed: "the zone was removed",
+};
+
+function leftText({ zone, duration_s: seconds, reason }) {
+  if (!reason) return `${zone}: left after ${duration(seconds)}`;
+  return `${zone}: inside for ${duration(seconds)}, until ${CUTOFFS[reason] ?? reason}`;
+}
+
 /** By type: its name in a list, its tone, and a sentence for one event. */
 export const EVENTS = {
-  zone_entered: ["Zone entered", "warn", (e) => `${e.zone}: someone entered`],
-  zone_left: ["Zone left", "plain", (e) => `${e.zone}: left after ${duration(e.duration_s)}`],
+  zone_entered: ["Zone entered", "warn", (e) => `${e.zone}: ${subject(e)} entered`],
+  zone_left: ["Zone left", "plain", leftText],
   loitering: ["Loitering", "bad", (e) => `${e.zone}: loitering for ${duration(e.duration_s)}`],
   crowding: ["Crowding", "bad", (e) => `${e.zone}: crowded, ${peopleText(e.people)}`],
   gear_missing: ["No helmet or vest", "bad", (e) => `${e.zone}: no ${e.missing.join(" or ")}`],
-  line_crossed: ["Line crossed", "info", (e) => `${e.line}: someone went ${e.direction}`],
+  line_crossed: ["Line crossed", "info", (e) => `${e.line}: ${subject(e)} went ${e.direction}`],
   camera_offline: ["Camera offline", "bad", (e) => `Camera offline${e.reason ? `: ${e.reason}` : ""}`],
   camera_online: ["Camera online", "ok", (e) => `Camera back after ${duration(e.duration_s)}`],
   camera_tampered: ["Camera tampered", "bad", (e) => `Camera ${e.reason}`],

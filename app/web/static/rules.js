@@ -32,7 +32,7 @@ function zoneRow(zone, counts, edit) {
 }
 
 function lineRow(line, counts, edit) {
-  const total = counts?.lines.find((each) => each.name === line.name);
+  const total = counts?.lines.find((each) => each.id === line.id);
   const facts = [
     total && `Since ${when(total.since)}`,
     total && gapText(total.unwatched_s),

@@ -14,7 +14,7 @@ export class Sketch {
   /** `kind` is "zones" or "lines"; `original` is the shape being changed, if any. */
   constructor(viewer, kind, original) {
     Object.assign(this, { viewer, kind, points: structuredClone(original?.polygon ?? original?.points ?? []) });
-    viewer.replaced = (list, shape) => list === kind && shape.name === original?.name;
+    viewer.replaced = (list, shape) => list === kind && shape.id === original?.id;
     viewer.overlay = (view) => this.#paint(view);
     viewer.element.classList.add("drawing");
     const options = { signal: this.#listening.signal };

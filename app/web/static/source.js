@@ -1,6 +1,6 @@
 // Adding, changing and removing a camera.
 
-import { get, request, streamPath } from "./api.js";
+import { get, request, saveFields, streamPath } from "./api.js";
 import { button, dialog, h, toast } from "./dom.js";
 import { asName, confirmThen, field, form, input, numberInput, tick } from "./forms.js";
 import { refresh } from "./state.js";
@@ -57,7 +57,7 @@ function showForm(stream, models) {
     if (!models.length) throw new Error("Choose at least one model.");
     const spec = { source: data.get("source"), fps, loop: data.has("loop"), models };
     const saved = stream
-      ? await request("PATCH", streamPath(stream.name), spec)
+      ? await saveFields(streamPath(stream.name), "this camera", stream, spec)
       : await request("POST", "/v1/streams", { name: asName(data.get("name")), ...spec });
     await openCamera(saved.name);
     box.close();

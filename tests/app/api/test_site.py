@@ -6,15 +6,13 @@ import json
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import pytest
 from PIL import Image
 from websockets import InvalidStatus
 
 from tests.app.support.cameras import HttpCamera
-from tests.app.support.media import encoded, scene
 from tests.app.support.server import PATIENCE_S, eventually
-from tests.app.support.yard import CRANE, EVERYWHERE, events_of, newest_id, play_walk
+from tests.app.support.yard import CRANE, EVERYWHERE, covered_view, events_of, newest_id, play_walk, view
 
 
 @pytest.fixture
@@ -95,11 +93,7 @@ def test_a_shorter_retention_applies_at_once(server, site):
 
 
 def test_an_outage_and_a_covered_lens_are_raised_once_and_read_as_unknown(server):
-    after, detail = (
-        newest_id(server),
-        np.kron(np.random.default_rng(0).integers(-25, 25, (20, 24, 1)), np.ones((8, 8, 3))),
-    )
-    view = encoded((scene(empty=True) + detail).astype(np.uint8))
+    after = newest_id(server)
 
     def raised():
         return [(event["type"], event.get("reason")) for event in events_of(server, stream="mast", after=after)]
@@ -108,10 +102,10 @@ def test_an_outage_and_a_covered_lens_are_raised_once_and_read_as_unknown(server
         server.add("mast", camera.url(), fps=4)
         eventually(raised)
         assert raised() == [("camera_offline", server.stream("mast")["error"])]
-        camera.jpeg, camera.pages = view, {}
+        camera.jpeg, camera.pages = view(empty=True), {}
         server.wait_for("mast", "live")
         eventually(lambda: server.stream("mast")["frames_processed"] >= 16)
-        camera.jpeg = encoded(np.full_like(scene(), 90))
+        camera.jpeg = covered_view()
         server.result("mast", lambda result: result.get("impaired") == "covered")
         assert raised()[1:] == [("camera_online", None), ("camera_tampered", "covered")]
         assert server.http.get("/v1/streams/mast/counts").json()["people"] is None

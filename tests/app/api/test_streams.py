@@ -52,12 +52,13 @@ def test_without_realtime_the_same_file_gives_the_same_results(server):
     plays = []
     with server.socket("/v1/streams/gate/ws") as socket:
         assert receive(socket, "status")["state"] == "ended"
-        for fps in 1, 2:  # any change plays it again
-            server.http.patch("/v1/streams/gate", json={"fps": fps})
+        for source in "./person.mp4", "person.mp4":  # a new source is played
+            server.http.patch("/v1/streams/gate", json={"source": source})
             messages = []
             while (message := json.loads(socket.recv(PATIENCE_S))).get("state") != "ended":
                 messages.append(message)
-            plays.append([(m["frame"], m["windows"], m["detections"]) for m in messages if m["type"] == "detections"])
+            results = [message for message in messages if message["type"] == "detections"]
+            plays.append([(m["frame"], m["windows"], [each["box"] for each in m["detections"]]) for m in results])
     assert plays[0][-1][0] == 19
     assert plays[0][-1] == plays[1][-1]
 

@@ -80,3 +80,23 @@ def test_names_are_tidied_and_must_differ():
 def test_a_line_needs_two_places():
     with pytest.raises(ValidationError, match="no length"):
         spec(lines=[{"name": "gate", "points": [[0.5, 0.5], [0.5, 0.5]]}])
+
+
+@pytest.mark.parametrize(
+    ("sent", "ids"),
+    [
+        pytest.param([], [], id="none"),
+        pytest.param([(None, "b"), (None, "a")], ["2", "1"], id="by name"),
+        pytest.param([("1", "b"), ("2", "a")], ["1", "2"], id="names swapped"),
+        pytest.param([(None, "a"), ("1", "c")], [None, "1"], id="a new one under a name just given up"),
+        pytest.param([("1", "copy"), ("1", "a")], [None, "1"], id="a copy"),
+        pytest.param([("9", "a"), ("8", "c")], ["1", None], id="ids of another stream"),
+    ],
+)
+def test_a_shape_keeps_its_id_and_a_new_one_gets_its_own(sent, ids):
+    def zones(pairs):
+        return spec(zones=[{"id": id_, "name": name, "polygon": SQUARE} for id_, name in pairs])
+
+    given = [zone.id for zone in zones(sent).with_shape_ids(zones([("1", "a"), ("2", "b")])).zones]
+    assert [each if each in ("1", "2") else None for each in given] == ids
+    assert not {None, "8", "9"} & set(given)

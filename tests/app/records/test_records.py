@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from app.domain.destinations import Destination
 from app.domain.events import Event, EventDetails
 from app.domain.results import Detection, FrameResult
+from app.domain.shapes import Line
 from app.domain.site import SiteSettings
 from app.records import csv as csv_export
 from app.records import reports
@@ -27,6 +28,7 @@ from app.store.times import from_ms
 
 NOW_MS = 20_000 * DAY_MS
 ENTERED = EventDetails(type="zone_entered", zone="pit")
+DOOR = Line(id="1", name="door", points=[(0.5, 1), (0.5, 0)])
 
 
 class Records:
@@ -142,11 +144,29 @@ def test_a_rebuilt_database_repeats_no_id(tmp_path):
 def test_counts_survive_a_restart_and_the_check_that_comes_with_it(tmp_path):
     for starts in range(1, 3):
         records = Records(tmp_path)
-        records.run(counts.add_crossing, "gate", "door", "in", NOW_MS)
+        records.run(counts.follow_lines, "gate", [DOOR], NOW_MS)
+        records.run(counts.add_crossing, "gate", DOOR, "in", NOW_MS)
         records.run(counts.add_occupancy, "gate", [counts.Occupancy(NOW_MS, 1, 1, 1)])
         records.run(counts.save_watched, "gate", [(NOW_MS, NOW_MS + 1)])
-        assert records.run(counts.totals, "gate") == {"door": (starts, 0, NOW_MS)}
+        assert records.run(counts.totals, "gate") == {DOOR.id: (starts, 0, NOW_MS)}
         records.database.close()
+
+
+def test_a_crossing_that_is_stored_after_its_line_was_turned_round_counts_in_its_own_sense(records):
+    turned = DOOR.model_copy(update={"points": DOOR.points[::-1]})
+    for line in DOOR, turned:
+        records.run(counts.follow_lines, "gate", [line], NOW_MS)
+    records.run(counts.add_crossing, "gate", DOOR, "in", NOW_MS)
+    lines = records.run(reports.history, "gate", [turned], NOW_MS, NOW_MS + 1).lines
+    assert [(line.inward, line.outward, line.retired) for line in lines] == [(0, 0, None), (1, 0, from_ms(NOW_MS))]
+    records.run(counts.forget_history, "gate", NOW_MS + DAY_MS)
+    assert records.run(counts.crossings, "gate", 0, NOW_MS + DAY_MS) == []
+
+
+def test_every_field_of_an_event_has_a_column_and_those_of_0_2_0_keep_their_places():
+    columns = csv_export.header().strip("\ufeff\r\n").split(",")
+    assert set(columns) == {*Event.model_fields, "local_time"}
+    assert (columns.index("zone"), columns.index("snapshot")) == (5, 15)
 
 
 def test_what_the_disk_refuses_is_held_reported_and_stored_later(records):
@@ -171,7 +191,7 @@ def test_silence_and_a_covered_lens_are_gaps_and_a_flicker_is_no_peak(records):
             "detections": [person] * (9 if tenth == 150 else 2),
             "impaired": "covered" if 400 < tenth < 500 else None,
         }
-        occupancy.add(blank.model_copy(update={"time": from_ms(NOW_MS + 100 * tenth), **seen}), fps=10)
+        occupancy.add(blank.model_copy(update={"time": from_ms(NOW_MS + 100 * tenth), **seen}), interval_s=0.1)
         if tenth % 70 == 0:
             occupancy.save()
     occupancy.save()

@@ -8,17 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.domain.checkpoint import EngineMemory
 from app.domain.results import Detection
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
-from app.rules.engine import Rules
-from app.rules.gear import GearCheck
+from app.rules.engine import Engine
+from detector.frame import Frame
 from detector.gear import Item, Thresholds
 
 PIT = {"name": "pit", "polygon": [[0.4, 0.4], [0.6, 0.4], [0.6, 0.9], [0.4, 0.9]]}
 GATE = {"name": "gate", "points": [[0.5, 0.8], [0.5, 0.2]]}
 START = datetime(2026, 6, 1, 17, 59, 55, tzinfo=UTC)
 NOBODY = [{}]
+BLANK = Frame(np.full((1000, 1000, 3), 128, np.uint8))
 
 
 class Looks:
@@ -43,21 +45,41 @@ def walk(*xs, y=600, track=1):
     return [{track: (x, y)} for x in [*steps, xs[-1]]]
 
 
-def run(frames, *, fps=10, looks=None, height=100, **shapes):
-    rules, incidents = Rules(StreamSpec(name="a", source="a", fps=fps, **shapes), (1000, 1000)), []
-    gear = GearCheck(looks or Looks(-3))
-    for index, feet in enumerate(frames):
-        boxes = {track: (x - 20, y - height, x + 20, y) for track, (x, y) in feet.items()}
-        found = [Detection(label="person", score=0.9, box=box, track_id=track) for track, box in boxes.items()]
-        rules.arm(START + timedelta(seconds=index / fps), SiteSettings(time_zone="UTC"))
-        moment = rules.follow(rules.unmasked(found), index / fps)
-        gear.update(moment, None)
-        incidents += [each.model_copy(update={"frame": index}) for each in rules.judge(moment)]
-    return incidents
+class Scene:
+    """Plays frames through an engine. `fps` is the source's rate, and `most_fps` the stream's setting."""
+
+    def __init__(self, *, fps=10, most_fps=10, looks=None, height=100, label="person", **shapes):
+        self.fps, self.height, self.label, self.looks, self.index = fps, height, label, looks or Looks(-3), 0
+        self.spec = StreamSpec(name="a", source="a", fps=max(fps, most_fps), **shapes).with_shape_ids()
+        self.take_over(EngineMemory())
+
+    def take_over(self, memory):
+        memory = EngineMemory.model_validate_json(memory.model_dump_json())
+        self.engine = Engine(self.spec, lambda: SiteSettings(time_zone="UTC"), self.looks, memory)
+        return self.engine.configure(self.spec)
+
+    def edit(self, **shapes):
+        self.spec = StreamSpec(**dict(self.spec) | shapes).with_shape_ids(self.spec)
+        return self.engine.configure(self.spec)
+
+    def play(self, frames):
+        events = []
+        for feet in frames:
+            boxes = {track: (x - 20, y - self.height, x + 20, y) for track, (x, y) in feet.items()}
+            found = [Detection(label=self.label, score=0.9, box=box, track_id=track) for track, box in boxes.items()]
+            time_s = self.index / self.fps
+            verdict = self.engine.observe(BLANK, found, time_s, START + timedelta(seconds=time_s))
+            events += [each.model_copy(update={"frame": self.index}) for each in verdict.events]
+            self.index += 1
+        return events
 
 
-def kinds(incidents):
-    return [incident.direction or incident.type for incident in incidents]
+def run(frames, **options):
+    return Scene(**options).play(frames)
+
+
+def kinds(events):
+    return [event.direction or event.type for event in events]
 
 
 @pytest.mark.parametrize(
@@ -70,21 +92,99 @@ def kinds(incidents):
         pytest.param((at(405) * 5 + at(392) * 5) * 20, ["zone_entered"], id="swaying on the edge"),
         pytest.param(at(500) * 5 + at(392) * 60, ["zone_entered", "zone_left"], id="standing just outside"),
         pytest.param((at(500) * 5 + NOBODY * 20) * 3, ["zone_entered"], id="hidden for a while"),
-        pytest.param(at(500) * 5 + NOBODY * 10 + at(520, track=2) * 50, ["zone_entered"], id="under a new track"),
         pytest.param(at(500) * 5 + [{1: (500, 600), 2: (503, 595)}] * 9, ["zone_entered"], id="found twice"),
         pytest.param(at(500) * 5 + NOBODY * 40, ["zone_entered", "zone_left"], id="lost inside"),
         pytest.param(walk(300, 500, 300, 500), ["zone_entered", "zone_left", "zone_entered"], id="twice"),
     ],
 )
-def test_one_event_an_incident(frames, expected):
+def test_each_event_is_raised_once_in_a_visit(frames, expected):
     assert kinds(run(frames, zones=[PIT])) == expected
 
 
-@pytest.mark.parametrize("fps", [0.2, 1, 5, 25])
-def test_loitering_is_raised_once_at_its_time_at_any_frame_rate(fps):
-    entered, loitering = run(at(500) * round(40 * fps), fps=fps, zones=[PIT | {"loiter_s": 10}])
+@pytest.mark.parametrize("fps", [0.1, 0.2, 1, 5, 25])
+@pytest.mark.parametrize("most_fps", [0.1, 10])
+def test_loitering_is_raised_once_at_its_time_at_any_frame_rate(fps, most_fps):
+    entered, loitering = run(at(500) * round(40 * fps), fps=fps, most_fps=most_fps, zones=[PIT | {"loiter_s": 10}])
     assert kinds([entered, loitering]) == ["zone_entered", "loitering"]
     assert loitering.duration_s == pytest.approx(10, abs=0.1)
+
+
+def test_a_camera_with_a_frame_every_4_s_raises_everything_on_time():
+    frames = NOBODY * 3 + at(450) * 5 + NOBODY + at(450) * 5 + at(550) * 16 + NOBODY * 3
+    events = run(frames, fps=0.25, zones=[PIT | {"loiter_s": 30, "max_people": 0}], lines=[GATE])
+    assert [(event.type, 4 * event.frame) for event in events] == [
+        ("zone_entered", 12),
+        ("crowding", 12),
+        ("loitering", 44),
+        ("line_crossed", 56),
+        ("zone_left", 124),
+    ]
+
+
+def test_a_gap_in_the_video_neither_confirms_a_flicker_nor_loses_a_visitor():
+    scene = Scene(zones=[PIT])
+    scene.play(at(450) * 9)
+    scene.index += 80
+    assert scene.play(at(550, track=2) + NOBODY * 3 + at(450) * 40) == []
+
+
+def test_another_track_beyond_a_line_is_another_person():
+    frames = at(482) * 9 + at(518, track=2) + [{1: (482, 600), 2: (518, 600)}] * 9
+    events = run(frames, zones=[PIT], lines=[GATE])
+    assert [(event.type, event.track_id) for event in events] == [("zone_entered", 1), ("zone_entered", 2)]
+
+
+@pytest.mark.parametrize(("labels", "count"), [(["person"], 0), (["vehicle"], 3), (["person", "vehicle"], 3)])
+def test_rules_apply_to_their_labels(labels, count):
+    events = run(walk(300, 700), label="vehicle", zones=[PIT | {"labels": labels}], lines=[GATE | {"labels": labels}])
+    assert [event.label for event in events] == ["vehicle"] * count
+
+
+def test_an_edit_keeps_visits_and_a_removed_zone_ends_its_own():
+    scene = Scene(zones=[PIT | {"loiter_s": 1}, PIT | {"name": "b"}])
+    assert kinds(scene.play(at(500) * 20)) == ["zone_entered", "zone_entered", "loitering"]
+    pit, other = scene.spec.zones
+    assert scene.edit(zones=[pit, other.model_copy(update={"name": "c"})]) + scene.play(at(500) * 20) == []
+    (left,) = scene.edit(zones=[pit]) + scene.play(at(500) * 20)
+    assert (left.type, left.zone, left.zone_id, left.reason) == ("zone_left", "c", other.id, "removed")
+
+
+def test_moving_or_turning_a_line_past_someone_is_no_crossing():
+    scene = Scene(lines=[GATE])
+    scene.play(at(450) * 9)
+    for points in GATE["points"][::-1], [[0.4, 0.2], [0.4, 0.8]]:
+        assert scene.edit(lines=[GATE | {"points": points}]) + scene.play(at(450) * 9) == []
+
+
+@given(st.integers(1, 79))
+def test_a_hand_over_at_any_frame_changes_no_event(split):
+    frames = walk(300, 450) + at(450) * 30 + walk(450, 700) + at(700) * 8
+    shapes = {"zones": [PIT | {"loiter_s": 1.05, "max_people": 0, "require": ["helmet"]}], "lines": [GATE]}
+    scene = Scene(looks=Looks(3), **shapes)
+    events = scene.play(frames[:split]) + scene.take_over(scene.engine.memory()) + scene.play(frames[split:])
+    assert sorted(kinds(events)) == ["crowding", "gear_missing", "in", "loitering", "zone_entered", "zone_left"]
+
+
+def test_a_zone_that_was_removed_during_a_hand_over_ends_its_visits():
+    scene = Scene(zones=[PIT])
+    scene.play(at(500) * 9)
+    scene.spec = StreamSpec(name="a", source="a")
+    assert [(event.type, event.reason) for event in scene.take_over(scene.engine.memory())] == [
+        ("zone_left", "removed")
+    ]
+
+
+def test_only_a_visit_that_the_camera_lost_sight_of_ends_with_a_reason():
+    scene = Scene(zones=[PIT])
+    scene.play([{1: (450, 600), 2: (550, 600)}] * 9)
+    scene.engine.lose_sight("offline")
+    events = scene.play(at(450) * 9 + NOBODY * 40)
+    assert [(event.track_id, event.reason, event.people) for event in events] == [(2, "offline", None), (1, None, 0)]
+
+
+def test_a_visit_ends_when_its_zone_disarms():
+    events = run(at(500) * 100 + NOBODY * 40, zones=[PIT | {"schedule": [{"start": "06:00", "end": "18:00"}]}])
+    assert [(event.type, event.reason) for event in events] == [("zone_entered", None), ("zone_left", "disarmed")]
 
 
 def test_feet_below_the_picture_are_in_a_zone_drawn_almost_to_its_edge():
@@ -124,7 +224,6 @@ def test_a_mask_hides_people_from_every_rule():
         pytest.param(walk(400, 490) + (at(508) + at(492)) * 50 + walk(490, 400), [], id="swaying"),
         pytest.param(walk(400, 490) + (at(508) + at(492)) * 50 + walk(490, 600), ["in"], id="swaying, then on"),
         pytest.param(walk(400, 470) + NOBODY * 15 + walk(540, 600), ["in"], id="hidden at the line"),
-        pytest.param(walk(400, 480) + NOBODY * 8 + walk(530, 600, track=2), ["in"], id="a new track beyond it"),
         pytest.param(at(450) * 9 + at(800, track=2) * 9, [], id="someone else beyond it"),
         pytest.param(walk(400, 505) + NOBODY * 40, ["in"], id="through a door"),
         pytest.param(at(480) + at(520) + NOBODY * 40, [], id="a flicker"),
@@ -153,8 +252,8 @@ def test_any_wandering_nets_what_its_ends_say(xs, last):
 )
 def test_a_zone_can_require_gear(logits, height, missing):
     looks = Looks(*logits)
-    incidents = run(at(500) * 300, looks=looks, height=height, zones=[PIT | {"require": ["helmet", "vest"]}])
-    assert [each.missing for each in incidents if each.type == "gear_missing"] == missing
+    events = run(at(500) * 300, looks=looks, height=height, zones=[PIT | {"require": ["helmet", "vest"]}])
+    assert [each.missing for each in events if each.type == "gear_missing"] == missing
     assert looks.count <= 6
 
 

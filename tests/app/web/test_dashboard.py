@@ -93,6 +93,39 @@ def test_draw_a_zone_and_see_its_event_count_and_chart(server, visit):
     eventually(lambda: server.stream("drawn")["zones"] == [])
 
 
+def test_two_admins_changes_both_hold_or_the_stale_one_is_told(server, visit):
+    def edit_behind_the_page(**fields):
+        server.http.patch("/v1/streams/shared", json=fields).raise_for_status()
+
+    (crane,) = server.add("shared", "person.mp4", loop=True, fps=1, zones=[CRANE])["zones"]
+    page, other = visit("camera/shared"), {"name": "other", "polygon": EVERYWHERE}
+    press(page, "Edit crane")
+    edit_behind_the_page(zones=[crane, other])
+    page.get_by_label("Name").fill("hoist")
+    with page.expect_request(lambda sent: sent.method == "PATCH") as sent:
+        press(page, "Save")
+    assert sent.value.headers["if-match"]
+    press(page, "Edit hoist")
+    hoist, other = server.stream("shared")["zones"]
+    assert (hoist["id"], hoist["name"], other["name"]) == (crane["id"], "hoist", "other")
+
+    edit_behind_the_page(zones=[hoist | {"name": "lift"}, other])
+    press(page, "Save")
+    expect(page.locator(".problem")).to_contain_text("Not saved: someone else has changed hoist")
+    assert [zone["name"] for zone in server.stream("shared")["zones"]] == ["lift", "other"]
+
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_label("Keep events for").fill("40")
+    server.http.patch("/v1/site", json={"retention_mb": 900})
+    press(page, "Save")
+    expect(page.get_by_label("Disk for events")).to_have_value("900")
+    page.get_by_label("Keep events for").fill("50")
+    assert server.http.get("/v1/site").json()["retention_days"] == 40
+    server.http.patch("/v1/site", json={"retention_days": 30, "retention_mb": 2000})
+    press(page, "Save")
+    expect(page.locator(".problem")).to_contain_text("Not saved")
+
+
 def test_on_a_phone_every_page_fits_and_a_line_is_drawn_by_touch(server, visit):
     server.add("a-" + "long" * 15, "person.mp4", loop=True, fps=2, zones=[CRANE | {"name": "W" * 64}])
     page = visit(**PHONE)

@@ -45,9 +45,22 @@ def test_silence_is_noticed_even_if_the_reader_never_returns(monkeypatch):
 
 @pytest.mark.parametrize(("camera_fps", "fps", "admitted"), [(10, 10, 100), (25, 10, 100), (5, 10, 50), (30, 1, 10)])
 def test_the_throttle_keeps_its_rate_under_jitter(camera_fps, fps, admitted):
-    throttle = Throttle(fps)
+    throttle = Throttle(lambda: fps)
     arrivals = [number / camera_fps + 0.02 * (number % 3 == 0) for number in range(10 * camera_fps)]
     assert admitted <= sum(map(throttle.admits, arrivals)) <= admitted + 1
+
+
+def test_a_raised_rate_applies_at_once():
+    fps = 0.1
+    throttle = Throttle(lambda: fps)
+    assert [throttle.admits(0), throttle.admits(1)] == [True, False]
+    fps = 10
+    assert sum(throttle.admits(1 + step / 10) for step in range(1, 11)) >= 8
+
+
+def test_a_recording_with_a_frame_every_4_s_plays_at_that_pace():
+    playhead = Playhead(0.0, 4.0)
+    assert [playhead.advance(timestamp_s) for timestamp_s in (0, 4, 8, 999)] == [0, 4, 8, 12]
 
 
 @given(st.lists(st.none() | st.floats(-1e9, 1e9)))

@@ -52,5 +52,5 @@ if "app.worker.main" in sys.orig_argv:
     from app.media.decoding import Decoder
     from app.media.searching import Searcher
 
-    Searcher.search_in_full = _misbehave(Searcher.search_in_full)
+    Searcher.find = _misbehave(Searcher.find)
     Decoder.decode = _decode_slowly(Decoder.decode)
