@@ -13,7 +13,7 @@ from PIL import Image
 
 from detector.catalog import MODELS_DIR
 from tests.app.support.media import encoded, finds_the_person, scene, write_video
-from tests.app.support.server import MSPW, Server, eventually
+from tests.app.support.server import MSPW, Server, eventually, python_path
 from tests.app.support.yard import CRANE, EVERYWHERE, events_of
 from tests.support.manual import examples
 
@@ -38,7 +38,7 @@ def environment(tmp_path_factory):
     (source / "barrels.py").write_text(code["python"])
     (source / "pyproject.toml").write_text(code["toml"])
     subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--quiet", "--target", target, source], check=True)
-    return {"PYTHONPATH": str(target), "PATH": os.pathsep.join([str(Path(MSPW).parent), *os.get_exec_path()])}
+    return python_path(target) | {"PATH": os.pathsep.join([str(Path(MSPW).parent), *os.get_exec_path()])}
 
 
 @pytest.fixture(scope="module")

@@ -19,8 +19,15 @@ TOKEN = "admin-token-for-the-tests"
 # For what only needs CPU, on a machine that may be busy. The first start ever also compiles the kernels.
 PATIENCE_S = 60
 START_PATIENCE_S = 600
+
+
+def python_path(folder):
+    """An environment in which Python also looks in `folder`, first."""
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))}
+
+
 # An environment in which streams and uploads named crash..., hang..., raise..., slow... and heavy... are so.
-FAULTS = {"PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent / "faults"), os.getenv("PYTHONPATH")]))}
+FAULTS = python_path(Path(__file__).parent / "faults")
 
 
 def eventually(check, within_s=PATIENCE_S, context=str):
