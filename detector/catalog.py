@@ -24,9 +24,10 @@ _KINDS = {
     "dpm": "dpm:Dpm.from_file",
     "haar": "haar:Haar.from_file",
     "hog": "hog:Hog.from_file",
-    "network": "network.model:Proposer.from_file",
+    "network": "network:NetworkModel.from_file",
+    "two networks": "network:NetworkModel.from_file",
 }
-_THREADED_KINDS = {"network"}
+_THREADED_KINDS = {"network", "two networks"}
 
 
 def installed_models() -> list[str]:

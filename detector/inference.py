@@ -1,9 +1,11 @@
 """onnxruntime, set up for small networks that share their cores with others."""
 
+import os
 from typing import Any
 
 
 def open_session(onnx: bytes, threads: int = 1) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or its import starts to report usage to its makers
     import onnxruntime  # here, so that the API's process never imports it
 
     options = onnxruntime.SessionOptions()

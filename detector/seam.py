@@ -29,6 +29,9 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         default=None, ge=8, description="its height in the classifier's window; None: any height"
     )
     grows_min_height: bool = Field(default=True, description="whether a still's default is at least 48 px at 640")
+    min_height_at_1080p: float | None = Field(
+        default=None, ge=8, description="if given, the default in any picture up to 1080p, and in proportion beyond"
+    )
     stride: float = Field(ge=0.01, le=1, description="between neighbouring windows of the lattice")
     scale_step: float = Field(ge=1.01, le=2, description="between neighbouring levels of the lattice")
     inset: tuple[Fraction, Fraction] = Field(description="how near a window's centre comes to the frame's edges")
@@ -45,6 +48,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     particles_per_mode: int = Field(
         default=40, ge=0, description="first-stage particles for a certain mode that a filter predicts"
     )
+    still_cost: float = Field(default=0.3, ge=0, description="the log odds that a filter takes from what never moves")
     urgent: float | None = Field(
         default=None, description="for a `resolve` that judges for itself: the raw score that earns a look at once"
     )
@@ -70,6 +74,7 @@ class Effort(NamedTuple):
     budget: int  # the frame's, in windows
     survey: float = 1.0  # from 0 to 1: how closely to look over the whole frame, beside the windows asked about
     mirrored: bool = False  # looks that differ make different mistakes, which a filter averages away
+    is_final: bool = True  # whether no later frame will, so that a classifier may look twice
 
 
 class Resolution(NamedTuple):
@@ -84,11 +89,15 @@ class Resolution(NamedTuple):
         return cls(boxes, sigmoid(logits), np.ones(len(windows), np.bool_))
 
 
-class Scan(Protocol):
-    """A classifier at work on one frame. It computes features only when windows need them."""
+class Responder(Protocol):
+    """The part of a `Scan` that a search needs."""
 
     def respond(self, windows: Floats) -> Responses:
         """Cheap; steers the search. `windows` (n, 3) lie on the lattice."""
+
+
+class Scan(Responder, Protocol):
+    """A classifier at work on one frame. It computes features only when windows need them."""
 
     def resolve(self, windows: Floats, scores: Floats, effort: Effort) -> Resolution:
         """The objects in the retained `windows`, which come most urgent first, with their raw `scores`."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from detector.arrays import Floats
-from detector.seam import Profile, Scan
+from detector.seam import Profile, Responder
 from detector.search.lattice import Lattice
 from detector.search.proposals import NO_WINDOWS, Kernels, Proposal, blend
 from detector.search.retained import Retained
@@ -11,7 +11,7 @@ from detector.search.shortcuts import Stopping, unexplained
 
 
 def search_particles(
-    scan: Scan, profile: Profile, lattice: Lattice, proposal: Proposal, budget: int, rng: np.random.Generator
+    scan: Responder, profile: Profile, lattice: Lattice, proposal: Proposal, budget: int, rng: np.random.Generator
 ) -> Retained:
     """Lines 1 to 19 of Algorithm 1, from the first proposal q_0. `detector.modes` has the rest."""
     unvisited, support, schedule = lattice.unvisited(), np.array([profile.support]), profile.schedule

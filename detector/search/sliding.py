@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detector.seam import Profile, Scan
+from detector.seam import Profile, Responder
 from detector.search.lattice import COLUMNS, ROWS, Lattice
 from detector.search.proposals import NO_WINDOWS
 from detector.search.retained import Retained
@@ -11,7 +11,7 @@ from detector.search.retained import Retained
 _BATCH = 32_768
 
 
-def search_sliding(scan: Scan, profile: Profile, lattice: Lattice) -> Retained:
+def search_sliding(scan: Responder, profile: Profile, lattice: Lattice) -> Retained:
     """Score the whole lattice, level by level in reading order."""
     kept, kept_scores = [NO_WINDOWS], [NO_WINDOWS[:, 0]]
     for index, level in enumerate(lattice.levels):

@@ -12,7 +12,6 @@ from detector.frame import Frame
 LEFT, TOP, RIGHT, BOTTOM, ZOOM = range(5)
 
 _MAX_CROPS = 2048
-_TINY = 44.0  # a smaller object is enlarged to this, whatever the blur
 _MOST_SURVEY_ZOOM = 1.5
 _LEAST_SURVEY_PIXELS = 5000
 
@@ -30,6 +29,8 @@ class Framing(NamedTuple):
     core_y: float
     pixels_per_window: float  # what each window of a frame's budget buys
     survey_pixels: float  # of the finest level of a full survey
+    least_size: float = 44.0  # a smaller object is enlarged to this, whatever the blur
+    again_share: float = 0.0  # what second looks at a still may add to its pixels
 
 
 def survey_crops(frame: Frame, pixels: float) -> Doubles:
@@ -60,7 +61,7 @@ def plan_crops(
         x, y, size = np.float64(windows[i, 0]), np.float64(windows[i, 1]), math.exp(np.float64(windows[i, 2]))
         core = _around(x, y, framing.core_x * size, framing.core_y * size, width, height)
         wide = _around(x, y, framing.reach_x * size, framing.reach_y * size, width, height)
-        own_zoom = max(min(framing.size / size, framing.most_zoom), _TINY / size)
+        own_zoom = max(min(framing.size / size, framing.most_zoom), framing.least_size / size)
         target, best = count, (wide[0], wide[1], wide[2], wide[3], own_zoom)
         cost = _pixels(*best)
         for c in range(count):

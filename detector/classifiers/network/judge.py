@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from detector.arrays import Doubles
+from detector.classifiers.network.cells import CELL, CellNetwork
+from detector.classifiers.network.exposure import lift_shadows
 from detector.classifiers.network.render import GREY, render
-from detector.classifiers.network.sightings import CELL, objects_among, sightings_in
+from detector.classifiers.network.sightings import objects_among, sightings_in
 from detector.frame import Frame
-from detector.inference import open_session
 
 _ALIGN = 16  # a strip's sides are multiples of this
 _MIRRORED_CHANNELS = np.array([0, 3, 2, 1, 4])
@@ -20,20 +21,11 @@ Strip = list[tuple[float, float, float, float, float]]
 """For each crop: its first and last column, its corner in the frame, and its zoom."""
 
 
-class Network:
-    """Maps `pixels` (1, H, W, 3), RGB bytes, to `cells` (1, H/8, W/8, 5).
-
-    A cell holds a logit, then the distances from its centre to a box's left, top, right and bottom.
-    """
+class Judge:
+    """The large network, which reads RGB."""
 
     def __init__(self, onnx: bytes, threads: int) -> None:
-        try:
-            self._session = open_session(onnx, threads)
-            cells = self._session.run(["cells"], {"pixels": np.zeros((1, 32, 32, 3), np.uint8)})[0]
-        except Exception as error:  # onnxruntime's errors have no narrower base
-            raise ValueError(f"its network does not run: {str(error).splitlines()[0]}") from error
-        if cells.shape != (1, 4, 4, 5) or cells.dtype != np.float32:
-            raise ValueError(f"its network gives {cells.dtype} {cells.shape}, not float32 (1, 4, 4, 5)")
+        self._network = CellNetwork(onnx, threads, (32, 32, 3))
 
     def look(self, frame: Frame, crops: Doubles, *, mirrored: bool) -> tuple[Doubles, Doubles]:
         """The boxes (n, 4) and scores of the objects in `crops`."""
@@ -41,10 +33,11 @@ class Network:
         return objects_among(np.concatenate([np.empty((0, 6)), *sightings]), crops)
 
     def _run(self, frame: Frame, height: int, strip: Strip, mirrored: bool) -> Doubles:
-        pixels = np.full((1, height, _round_up(strip[-1][1], _ALIGN), 3), GREY, np.uint8)
+        pixels = np.full((height, _round_up(strip[-1][1], _ALIGN), 3), GREY, np.uint8)
         for start, stop, left, top, zoom in strip:
-            render(frame, left, top, zoom, pixels[0], int(start), int(stop))
-        cells = self._session.run(None, {"pixels": cv2.flip(pixels[0], 1)[None] if mirrored else pixels})[0][0]
+            render(frame, left, top, zoom, pixels, int(start), int(stop))
+            lift_shadows(pixels[:, int(start) : int(stop)])
+        cells = self._network.cells(np.asarray(cv2.flip(pixels, 1), np.uint8) if mirrored else pixels)
         cells = cells[:, ::-1].take(_MIRRORED_CHANNELS, axis=2) if mirrored else cells
         return sightings_in(cells, np.array(strip, float), frame.width, frame.height)
 

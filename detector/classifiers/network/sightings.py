@@ -4,9 +4,8 @@ import numpy as np
 
 from detector.arrays import Doubles, Floats, kernel
 from detector.boxes import distinct, overlap
+from detector.classifiers.network.cells import CELL
 from detector.classifiers.network.crops import BOTTOM, LEFT, RIGHT, TOP, ZOOM
-
-CELL = 8  # input pixels to an output cell
 
 # Columns of a sighting, after its box.
 _SCORE, _TRUST = 4, 5

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from app.media.sources import VideoFile
+from app.domain.sources import VideoFile
 from app.media.video import Video
 from detector.boxes import overlaps
 from detector.catalog import installed_models, load_model
@@ -69,7 +69,7 @@ def test_a_small_motionless_person_is_reported_through_a_change_of_light():
 
 
 def test_a_mirrored_look_gives_the_box_the_right_way_round():
-    network, crop = load_model("person").network, np.array([[0.0, 0, 192, 160, 0.75]])
+    network, crop = load_model("person").judge, np.array([[0.0, 0, 192, 160, 0.75]])
     plain, mirrored = (network.look(Frame(scene()), crop, mirrored=each)[0][0] for each in (False, True))
     np.testing.assert_allclose(mirrored, plain, atol=4)
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from app.cli import main
-from app.media.sources import VideoFile
+from app.domain.sources import VideoFile
 from app.media.video import Video
 from detector.catalog import load_model
 from detector.frame import Frame

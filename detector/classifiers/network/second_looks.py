@@ -1,0 +1,63 @@
+"""What a still gets in place of a filter: a second look at what is doubtful, and a sense of its people's size."""
+
+import numpy as np
+
+from detector.arrays import Doubles, Floats
+from detector.boxes import overlaps, to_windows
+from detector.classifiers.network.crops import Framing, plan_crops
+from detector.classifiers.network.judge import Judge
+from detector.frame import Frame
+
+# All scores here are the judge's own, before calibration.
+_DOUBTFUL = (0.2, 0.7)
+_UNCONFIRMED = 0.7  # of its score, for a doubtful box that the budget did not reach
+_SAME_IOU = 0.45
+_ENLARGED, _WIDENED = 1.25, 1.15  # how a second look differs from the first
+
+_CONVINCING = (0.35, 0.65)  # the scores between which a box gains its say about sizes
+_SIZE_SPREAD = 0.7  # of log size
+_OPEN_MIND = 0.15  # the say of the belief that any size may be
+_ODD_SIZE_COST = 0.35  # the share of its score that a box may lose
+
+
+def look_again(
+    judge: Judge, frame: Frame, boxes: Doubles, scores: Doubles, framing: Framing, pixels: float
+) -> tuple[Doubles, Doubles]:
+    """Average each doubtful box with a look that is centred on it, larger and mirrored, and so errs differently."""
+    doubtful = np.flatnonzero((scores > _DOUBTFUL[0]) & (scores < _DOUBTFUL[1]))
+    doubtful = doubtful[np.argsort(-scores[doubtful])]
+    windows: Floats = to_windows(boxes[doubtful])[0].astype(np.float32)
+    crops, shown = plan_crops(windows, np.empty((0, 5)), _closer(framing), frame.width, frame.height, pixels)
+    seen, seen_scores = judge.look(frame, crops, mirrored=True)
+    asked, boxes = doubtful[shown], boxes.copy()
+    agreeing = seen_scores * (overlaps(boxes[asked], seen)[0] > _SAME_IOU)
+    again = agreeing.max(axis=1, initial=0)
+    if len(seen):
+        boxes[asked] += (again / (again + scores[asked]))[:, None] * (seen[agreeing.argmax(axis=1)] - boxes[asked])
+    averaged = np.where(scores < _DOUBTFUL[1], _UNCONFIRMED * scores, scores)
+    averaged[asked] = (scores[asked] + again) / 2
+    return boxes, averaged
+
+
+def discount_odd_sizes(boxes: Doubles, scores: Doubles) -> Doubles:
+    """The scores, lowered for boxes far larger or smaller than the convincing ones in the same picture."""
+    say = np.square(np.clip((scores - _CONVINCING[0]) / (_CONVINCING[1] - _CONVINCING[0]), 0, 1))
+    log_sizes, voters = to_windows(boxes)[0][:, 2], np.flatnonzero(say)
+    unlike = 1 - np.exp(-0.5 * np.square((log_sizes[:, None] - log_sizes[voters]) / _SIZE_SPREAD))
+    oddness = unlike @ say[voters] / (_OPEN_MIND + say.sum())
+    # A box that is convincing in itself needs no company.
+    return np.asarray(scores * (1 - _ODD_SIZE_COST * oddness * (1 - say)))
+
+
+def _closer(framing: Framing) -> Framing:
+    least = _ENLARGED**2 * framing.least_size
+    return framing._replace(
+        size=_ENLARGED * framing.size,
+        smallest=0.8 * least,
+        least_size=least,
+        most_zoom=max(framing.most_zoom, 1.0),
+        reach_x=_WIDENED * framing.reach_x,
+        reach_y=_WIDENED * framing.reach_y,
+        core_x=_WIDENED * framing.core_x,
+        core_y=_WIDENED * framing.core_y,
+    )
