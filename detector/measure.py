@@ -1,7 +1,6 @@
 """The measurement step: search a frame, resolve what was retained, and find the modes."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from detector.arrays import Floats, Mask
 from detector.frame import Frame
 from detector.modes import Modes, find_modes
 from detector.options import MAX_BUDGET, MIN_HEIGHT, SearchOptions
-from detector.seam import Classifier, Effort, Profile
+from detector.seam import Classifier, Effort, Profile, Scan
 from detector.search.lattice import Lattice, lattice_for
 from detector.search.particles import search_particles
 from detector.search.proposals import Proposal, Uniform
@@ -22,11 +21,15 @@ from detector.search.sliding import search_sliding
 _VIDEO_MIN_HEIGHT = 48
 # In a still: this height at this longer side, growing more slowly than the side does.
 _STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 48, 640, 0.25
-_LARGE_STILL = 1920 * 1080  # pixels, past which every model's min height grows, so that no photo has too many windows
+_PIXELS_AT_1080P = 1920 * 1080  # past which a photo's min height always grows, so that none has too many windows
 _LEAST_VIDEO_BUDGET = 400
 
-Ranking = Callable[[Retained], tuple[Floats, Floats]]
-"""Chooses the windows to resolve, most urgent first, with their raw scores."""
+
+class Search(NamedTuple):
+    """A classifier at work on one frame, and the windows that it accepted there."""
+
+    scan: Scan
+    retained: Retained
 
 
 class Measurement(NamedTuple):
@@ -45,11 +48,14 @@ def best_first(retained: Retained, least: float | None = None) -> tuple[Floats, 
 
 
 def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
+    beyond_1080p = max(math.sqrt(frame.width * frame.height / _PIXELS_AT_1080P), 1)
+    if profile.min_height_at_1080p:
+        return profile.min_height_at_1080p * beyond_1080p
     own = profile.object_px or max(min(_VIDEO_MIN_HEIGHT, frame.height / 10), MIN_HEIGHT)
     if is_video:
         return own
     if not profile.grows_min_height:
-        return own * max(math.sqrt(frame.width * frame.height / _LARGE_STILL), 1)
+        return own * beyond_1080p
     relative = _STILL_MIN_HEIGHT * (max(frame.width, frame.height) / _STILL_SIDE) ** _STILL_GROWTH
     return float(max(profile.object_px or MIN_HEIGHT, relative))
 
@@ -81,25 +87,25 @@ class Detector:
         usual = max(int(lattice.count * profile.budget_share), least)
         return self.options.budget or min(usual, MAX_BUDGET)
 
-    def measure(
-        self,
-        frame: Frame,
-        rng: np.random.Generator,
-        proposal: Proposal | None = None,
-        draws: int | None = None,
-        ranking: Ranking | None = None,
-        effort: Effort | None = None,
-    ) -> Measurement:
-        """Algorithm 1. A filter has its own first `proposal`, `ranking` and `effort`, and `draws` fewer particles."""
+    def measure(self, frame: Frame, rng: np.random.Generator) -> Measurement:
+        """Algorithm 1 on a frame of which nothing is known."""
+        search = self.search(frame, rng)
+        windows, scores = best_first(search.retained, self.profile.urgent)
+        return self.resolve(search, windows, scores, Effort(self.budget(self.lattice(frame))))
+
+    def search(
+        self, frame: Frame, rng: np.random.Generator, proposal: Proposal | None = None, draws: int | None = None
+    ) -> Search:
+        """Lines 1 to 19. A filter has its own first `proposal`, and `draws` fewer particles than the budget."""
         profile, lattice = self.profile, self.lattice(frame)
         scan = self.classifier.prepare(frame, lattice.min_size)
-        budget = self.budget(lattice)
         if self.options.search == "sliding":
-            retained = search_sliding(scan, profile, lattice)
-        else:
-            proposal = proposal or Uniform(lattice, profile)
-            retained = search_particles(scan, profile, lattice, proposal, draws or budget, rng)
-        windows, scores = ranking(retained) if ranking else best_first(retained, profile.urgent)
-        resolution = scan.resolve(windows, scores, effort or Effort(budget))
-        modes = find_modes(resolution, profile)
+            return Search(scan, search_sliding(scan, profile, lattice))
+        proposal = proposal or Uniform(lattice, profile)
+        return Search(scan, search_particles(scan, profile, lattice, proposal, draws or self.budget(lattice), rng))
+
+    def resolve(self, search: Search, windows: Floats, scores: Floats, effort: Effort) -> Measurement:
+        """Lines 20 to 23, on the objects that the classifier finds in `windows`, which come most urgent first."""
+        resolution, retained = search.scan.resolve(windows, scores, effort), search.retained
+        modes = find_modes(resolution, self.profile)
         return Measurement(modes, windows, resolution.examined, retained.scored, retained.stages)

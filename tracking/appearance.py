@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from detector.arrays import Bytes, Doubles, Floats, Mask, kernel
+from detector.arrays import Bytes, Doubles, Floats, kernel
 from detector.frame import Frame
 from detector.sampling import column_taps, sample_row
 from tracking.belief import COLOUR_COUNT, PATCH_SHAPE, Belief
@@ -13,7 +13,6 @@ OCTAVES = 4
 
 _PATCH_SPAN = (0.9, 0.6)  # of the box's height and width: its rim is mostly background
 _REACH = (2, 5)  # patch samples searched up and down, and to each side
-_FOLLOWED = 0.6  # the highest mismatch at which a patch counts as found
 
 
 class Views(NamedTuple):
@@ -33,29 +32,16 @@ class Views(NamedTuple):
 
 
 @kernel
-def follow(belief: Belief, luma: tuple[Bytes, ...], elapsed_s: float) -> Mask:
-    """Move each mode to where its patch now fits, or else by its velocity. Returns which patches were found."""
-    followed = np.zeros(len(belief), np.bool_)
+def fit_patch(patch: Floats, luma: tuple[Bytes, ...], window: Doubles, log_aspect: float) -> tuple[float, float, float]:
+    """Where `patch` fits best close to `window`, and its mismatch there as a share of its own variance."""
     region = np.empty((PATCH_SHAPE[0] + 2 * _REACH[0], PATCH_SHAPE[1] + 2 * _REACH[1]), np.float32)
     costs = np.empty((2 * _REACH[0] + 1, 2 * _REACH[1] + 1), np.float32)
-    for i, mode in enumerate(belief):
-        mean = mode.mean
-        mode.was_at[:] = mean[:2]
-        mean[0] += mode.velocity[0] * min(elapsed_s, 1.0)
-        mean[1] += mode.velocity[1] * min(elapsed_s, 1.0)
-        mode.mismatch = np.inf
-        if mode.seen_s < mode.checked_s:  # its patch would cling to whatever hides it
-            continue
-        step_x, step_y = _sample_luma(luma, mean, mode.log_aspect, region)
-        patch = mode.patch.copy()
-        _compare(region, patch, costs)
-        row, column = divmod(int(np.argmin(costs)), costs.shape[1])
-        mode.mismatch = costs[row, column] / (patch.var() + 30)
-        if mode.mismatch < _FOLLOWED:
-            mean[0] += (_vertex(costs[row], column) - _REACH[1]) * step_x
-            mean[1] += (_vertex(costs[:, column], row) - _REACH[0]) * step_y
-            followed[i] = True
-    return followed
+    step_x, step_y = _sample_luma(luma, window, log_aspect, region)
+    _compare(region, patch, costs)
+    row, column = divmod(int(np.argmin(costs)), costs.shape[1])
+    x = window[0] + (_vertex(costs[row], column) - _REACH[1]) * step_x
+    y = window[1] + (_vertex(costs[:, column], row) - _REACH[0]) * step_y
+    return x, y, costs[row, column] / (patch.var() + 30)
 
 
 @kernel

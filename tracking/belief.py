@@ -21,7 +21,10 @@ MODE = np.dtype(
         ("log_aspect", "f8"),
         ("evidence", "f8"),  # the log odds that the object is there
         ("peak", "f8"),  # the highest that its evidence has been
-        ("liveliness", "f8"),  # from 0 to 1: how much it has lately moved
+        ("liveliness", "f8"),  # from 0 to 1: how much its pixels have lately changed
+        ("born_at", "f8", 2),
+        ("has_travelled", "?"),
+        ("prior", "f8"),  # the part of its evidence that comes from those, and from its size: see `tracking.clutter`
         ("sightings", "i8"),
         ("seen_s", "f8"),  # when a measurement last agreed with it
         ("checked_s", "f8"),  # when the classifier last looked, whatever it found
@@ -30,7 +33,9 @@ MODE = np.dtype(
         ("colours", "f4", COLOUR_COUNT),
         ("track_id", "i8"),  # 0 until `tracking.identities` gives one
         ("seen_at", "f8", 2),
-        ("was_at", "f8", 2),  # in the last frame
+        ("was_at", "f8", 2),  # where a measurement last put it, before this frame
+        ("was_s", "f8"),  # and when
+        ("placed_s", "f8"),  # the same time, including this frame
         ("velocity", "f8", 2),  # pixels a second
     ],
     align=True,
@@ -40,26 +45,24 @@ Belief = NDArray[Any]
 
 # Standard deviations after one second: x and y in sizes, then log size.
 _MOTION_NOISE = (0.35, 0.16, 0.14)
-# The share of them that is left when the mode's patch was followed into this frame.
-_FOLLOWED_NOISE = 0.6
 # Successive looks at one object are far from independent, so evidence is averaged rather than summed.
 _LOOK_GAIN = 0.5
-# A thing that has never moved is clutter more often than a person, and a false one would be reported for ever.
-_STILL_COST = 0.3
-_LIVELY_BONUS = 0.45
+_STILL_LOOKS = 5  # how many are averaged for what does not move, so that no lucky look reports it
 # Someone once seen clearly is still a person when they crouch or fall, and look less like one.
 _PROVEN = 0.4
 _PROVEN_BONUS = 1.0
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
 _MISS = -6.0
 _HIDDEN_GAIN = 0.3  # of a miss, for a mode that is behind another
-_BIRTH_COST = 0.55
+_BIRTH_COST = 0.35
 _LEAST_BIRTH = 0.08
 _DEATH = -3.7
-# A mode below WEAK that never reached CREDIBLE earns no look of its own, and soon dies unless one finds it anyway.
+# A mode below WEAK that never reached CREDIBLE earns no look of its own. It lasts while its place does not change, and
+# otherwise soon dies unless a look finds it anyway.
 WEAK = -1.7
 CREDIBLE = -0.6
 _WEAK_LIFE_S = 0.8
+_QUIET = 0.25  # of liveliness
 # Two modes are on one person if they overlap this much, or one lies inside the other at much the same width,
 _DOUBLE_IOU = 0.65
 _PART_COVER = 0.8
@@ -85,12 +88,18 @@ def _unpack(belief: Belief) -> tuple[Doubles, Doubles, Doubles, Doubles]:
 
 
 @kernel
-def predict(belief: Belief, elapsed_s: float, followed: Mask) -> None:
+def is_dormant(mode: Any) -> bool:
+    """Whether a mode is doubtful, was there at its last look, and has seen no change since. It then costs nothing."""
+    return bool(mode.evidence < WEAK and mode.liveliness < _QUIET and mode.seen_s >= mode.checked_s)
+
+
+@kernel
+def predict(belief: Belief, elapsed_s: float) -> None:
     """Equation 4 under zero-order motion, in place: each Gaussian keeps its mean and widens."""
-    for i, mode in enumerate(belief):
-        size, share = np.exp(mode.mean[2]), _FOLLOWED_NOISE if followed[i] else 1.0
+    for mode in belief:
+        size, moving_s = np.exp(mode.mean[2]), 0.0 if is_dormant(mode) else elapsed_s
         for axis in range(3):
-            mode.covariance[axis, axis] += (share * _MOTION_NOISE[axis] * (size if axis < 2 else 1)) ** 2 * elapsed_s
+            mode.covariance[axis, axis] += (_MOTION_NOISE[axis] * (size if axis < 2 else 1)) ** 2 * moving_s
 
 
 def update(
@@ -123,32 +132,34 @@ def _update(
     log_odds, explained = np.log(scores / (1 - scores)), np.zeros(len(scores), np.bool_)
     for i, mode in enumerate(belief):
         j = partners[i]
-        if j >= 0 and missed[i] < 0 and log_odds[j] - _STILL_COST < mode.evidence - _GLIMPSE:
+        if j >= 0 and missed[i] < 0 and log_odds[j] + mode.prior < mode.evidence - _GLIMPSE:
             explained[j] = True
         elif j >= 0:
             # A doubtful measurement is also a vague one.
-            _multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
+            multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
-            proven = min(max(mode.peak - _PROVEN, 0.0), 1.0)
-            bonus = _LIVELY_BONUS * mode.liveliness + _PROVEN_BONUS * proven - _STILL_COST
-            mode.evidence += _LOOK_GAIN * (log_odds[j] + bonus - mode.evidence)
+            moved = max(mode.liveliness, np.float64(mode.has_travelled))
+            bonus = mode.prior + _PROVEN_BONUS * moved * min(max(mode.peak - _PROVEN, 0.0), 1.0)
+            gain = max(moved * _LOOK_GAIN, 1 / (1 + min(mode.sightings, _STILL_LOOKS)))
+            mode.evidence += gain * (log_odds[j] + bonus - mode.evidence)
             mode.peak = max(mode.peak, mode.evidence)
             mode.sightings += 1
-            mode.seen_s = mode.checked_s = now_s
+            mode.seen_s = mode.checked_s = mode.placed_s = now_s
             explained[j] = True
         elif missed[i] >= 0:
             gain = _LOOK_GAIN * (_HIDDEN_GAIN + (1 - _HIDDEN_GAIN) * missed[i])
             mode.evidence += gain * (_MISS - mode.evidence)
             mode.checked_s = now_s
         is_stale = mode.peak < CREDIBLE and now_s - mode.seen_s > _WEAK_LIFE_S and mode.evidence < WEAK
-        if is_stale or not (0 < mode.mean[0] < width and 0 < mode.mean[1] < height):
+        if (is_stale and not is_dormant(mode)) or not (0 < mode.mean[0] < width and 0 < mode.mean[1] < height):
             mode.evidence = -np.inf
     for j, mode in enumerate(born):
         is_new = may_be_new[j] and not explained[j] and scores[j] >= _LEAST_BIRTH
         mode.mean[:], mode.covariance[:], mode.log_aspect = means[j], covariances[j], log_aspects[j]
         mode.evidence = mode.peak = log_odds[j] - _BIRTH_COST if is_new else -np.inf
         mode.sightings, mode.seen_s, mode.checked_s = 1, now_s, now_s
-        mode.was_at[:] = means[j, :2]
+        mode.was_at[:] = mode.born_at[:] = means[j, :2]
+        mode.was_s = mode.placed_s = now_s
     everyone = np.concatenate((belief, born))
     evidence = everyone["evidence"]
     return _without_doubles(everyone[np.argsort(-evidence)[: (evidence > _DEATH).sum()]])
@@ -180,7 +191,7 @@ def _without_doubles(belief: Belief) -> Belief:
 
 
 @kernel
-def _multiply(mean: Doubles, covariance: Doubles, other_mean: Doubles, other_covariance: Doubles) -> None:
+def multiply(mean: Doubles, covariance: Doubles, other_mean: Doubles, other_covariance: Doubles) -> None:
     """The normalised product of two Gaussians, written over the first."""
     precision, other_precision = np.empty((3, 3)), np.empty((3, 3))
     invert(covariance, precision)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from detector.arrays import Doubles, Floats, kernel
+from detector.arrays import Doubles, Floats, Mask, kernel
 from detector.mixture import invert
 
 _MEMORY_S = 120.0
 _CONFIDENT = 0.5
 _SCATTER = 0.15  # of log size, among people at one place
+# A size cannot be if its log is this many standard deviations out, beyond an allowance for someone who crouches.
+_EXCLUDED, _ALLOWANCE = 2.5, 0.4
 _SLOPE_PRIOR = 0.003  # the weight, in seconds of one person, of the belief that size is the same everywhere
 
 
@@ -26,7 +28,14 @@ class Ground:
 
     def fit(self, windows: Floats) -> Floats:
         """From 1, for a size that is expected there, through 0, when nothing is known, to -1."""
-        return _fit(self._moments, windows, self._scale)
+        errors, variances = _errors(self._moments, windows, self._scale)
+        fits: Floats = np.clip(1.5 * _SCATTER**2 / variances - errors * errors / (6 * variances), -1, 1)
+        return fits
+
+    def excludes(self, windows: Floats) -> Mask:
+        """Which sizes cannot be at their places."""
+        errors, variances = _errors(self._moments, windows, self._scale)
+        return np.asarray(np.abs(errors) > _ALLOWANCE + _EXCLUDED * np.sqrt(variances))
 
     def state(self) -> list[float]:
         """What it has learnt, with sizes as shares of the frame's height, so that it suits any frame size."""
@@ -52,10 +61,12 @@ def _accumulate(moments: Doubles, means: Doubles, scores: Doubles, scale: Double
 
 
 @kernel
-def _fit(moments: Doubles, windows: Floats, scale: Doubles) -> Floats:
-    fits, seconds, inverse = np.zeros(len(windows), np.float32), moments[0, 0], np.empty((3, 3))
+def _errors(moments: Doubles, windows: Floats, scale: Doubles) -> tuple[Floats, Floats]:
+    """Each window's log size less the one expected at its place, and the variance of that among people."""
+    errors, variances = np.zeros(len(windows), np.float32), np.full(len(windows), np.inf, np.float32)
+    seconds, inverse = moments[0, 0], np.empty((3, 3))
     if seconds < 1:
-        return fits
+        return errors, variances
     normal = moments[:3, :3].copy()
     normal[1, 1] += _SLOPE_PRIOR * seconds
     normal[2, 2] += _SLOPE_PRIOR * seconds
@@ -68,7 +79,6 @@ def _fit(moments: Doubles, windows: Floats, scale: Doubles) -> Floats:
         x, y = windows[i, 0] * scale[0] - 0.5, windows[i, 1] * scale[1] - 0.5
         doubt = leverage[0, 0] + leverage[1, 1] * x * x + leverage[2, 2] * y * y
         doubt += 2 * (leverage[0, 1] * x + leverage[0, 2] * y + leverage[1, 2] * x * y)
-        variance = scatter * (1 + doubt)
-        error = windows[i, 2] - slopes[0] - slopes[1] * x - slopes[2] * y
-        fits[i] = max(_SCATTER**2 / variance * 1.5 - error * error / (6 * variance), -1.0)
-    return np.minimum(fits, np.float32(1))
+        variances[i] = scatter * (1 + doubt)
+        errors[i] = windows[i, 2] - slopes[0] - slopes[1] * x - slopes[2] * y
+    return errors, variances

@@ -15,7 +15,6 @@ _GATE = 12.0  # squared Mahalanobis distance
 _COLOUR_UNIT = 14.0  # the root mean square difference between two views of one person
 _MEMORY_S = 4.0
 _KNOWN_AFTER = 3  # sightings before an identity is worth remembering
-_VELOCITY_S = 0.35  # the time over which velocity is averaged
 
 
 class Identities:
@@ -170,17 +169,3 @@ def _recognise(lost: Belief, posterior: Belief, colours: Floats, clear: Doubles,
             posterior[i].track_id = lost[j].track_id
             posterior[i].sightings += _KNOWN_AFTER
     return np.flatnonzero(posterior["track_id"] == 0)
-
-
-@kernel
-def learn_velocities(belief: Belief, elapsed_s: float, now_s: float) -> None:
-    """Average in each mode's latest step. An unseen mode slows down."""
-    gain = 1 - np.exp(-elapsed_s / _VELOCITY_S)
-    for mode in belief:
-        if mode.seen_s < mode.checked_s:
-            mode.velocity[:] *= np.exp(-elapsed_s / 3)
-            continue
-        share = max(gain, 1 / (1 + mode.sightings))
-        mode.velocity[:] += share * ((mode.mean[:2] - mode.was_at) / elapsed_s - mode.velocity)
-        if mode.seen_s == now_s:
-            mode.seen_at[:] = mode.mean[:2]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from detector.boxes import to_boxes
 from detector.frame import Frame
 from detector.seam import Profile, Resolution, Responses
 from detector.search.schedule import Schedule
@@ -24,6 +25,7 @@ PROFILE = Profile(
     max_iou=0.4,
     max_cover=0.7,
 )
+RATIONED = PROFILE.model_copy(update={"urgent": 0.0, "still_cost": 0.9})
 BASIN = np.array([0.12, 0.16, 0.2])
 
 
@@ -58,6 +60,31 @@ class Blobs:
             inside = (rows >= 0) & (rows < size) & (columns >= 0) & (columns < 0.4 * size)
             rgb[inside] = (170 + 70 * np.sin(rows / 5 + size) * np.cos(columns / 6))[inside, None]
         return Frame(rgb)
+
+
+@dataclass
+class JudgedBlobs(Blobs):
+    """Its `resolve` judges for itself, and gives every object near a window the same `score`.
+
+    `decoys` respond as objects do, and are then found empty. `looks` holds the windows of each call.
+    """
+
+    profile: Profile = RATIONED
+    score: float = 0.95
+    decoys: list = field(default_factory=list)
+    looks: list = field(default_factory=list)
+
+    def respond(self, windows):
+        return Blobs(self.objects + self.decoys).respond(windows)
+
+    def resolve(self, windows, scores, effort):
+        self.looks.append(windows)
+        objects = np.array(self.objects, float).reshape(-1, 3)
+        near = np.abs(objects[:, None, :2] - windows[:, :2]).max(axis=2) < 0.5 * objects[:, 2:]
+        seen = objects[near.any(axis=1)]
+        seen[:, 2] = np.log(seen[:, 2])
+        boxes = to_boxes(seen, np.full(len(seen), np.log(self.profile.aspect)))
+        return Resolution(boxes, np.full(len(seen), self.score), np.ones(len(windows), bool))
 
 
 def centres(detections):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from detector.frame import Frame
-from tests.support.blobs import centres
+from tests.support.blobs import Blobs, centres
 from tests.tracking.test_filter import play
 from tracking.belief import MODE
 from tracking.colour import ColourTracker
@@ -42,7 +42,7 @@ def test_nobody_and_someone_outside_the_picture_are_harmless(places):
 
 def test_frames_between_detections_score_no_window_and_keep_the_track():
     places = [60 + 4 * step for step in range(30)]
-    results = play([[(x, 120, 80)] for x in places], detect_every=5)
+    results = play(Blobs([]), [[(x, 120, 80)] for x in places], detect_every=5)
     assert [bool(result.windows) for result in results] == [step % 5 == 0 for step in range(30)]
     found = [result.detections.above(0.5) for result in results]
     assert len({each.track_ids.item() for each in found}) == 1

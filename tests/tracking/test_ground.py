@@ -17,3 +17,16 @@ def test_what_was_learnt_carries_over_to_another_frame_size():
         before, after = (np.float32(people(scale) + np.array([0, 0, error])) for scale in (1, 1.5))
         np.testing.assert_allclose(large.fit(after), small.fit(before), atol=1e-4)
     assert large.fit(np.float32(people(1.5))).min() > 0.5
+
+
+def test_it_knows_nothing_at_first_and_then_learns_which_sizes_cannot_be():
+    ground, rng = Ground(320, 240), np.random.default_rng(0)
+    probes = np.float32(
+        [[160, 60, np.log(50)], [160, 190, np.log(100)], [160, 60, np.log(150)], [160, 190, np.log(33)]]
+    )
+    assert ground.fit(probes).tolist() == [0] * 4
+    assert not ground.excludes(probes).any()
+    for x, y in rng.uniform([0, 50], [320, 200], (200, 2)):
+        ground.learn(np.array([[x, y, np.log(50 * 2 ** ((y - 60) / 130))]]), np.array([0.9]), 0.1)
+    np.testing.assert_allclose(ground.fit(probes), [1, 1, -1, -1], atol=0.3)
+    assert ground.excludes(probes).tolist() == [False, False, True, True]
