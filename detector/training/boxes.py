@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detector.arrays import Floats
+from detector.arrays import Floats, Mask
 
 
 def areas(boxes: Floats) -> Floats:
@@ -27,3 +27,9 @@ def overlaps(first: Floats, second: Floats) -> Floats:
     """Intersection over union, with broadcasting."""
     shared = intersections(first, second)
     return np.asarray(shared / np.maximum(areas(first) + areas(second) - shared, 1e-6), np.float32)
+
+
+def is_whole(boxes: Floats, width: int, height: int) -> Mask:
+    """Which boxes keep clear of the edges of their photo, which would cut an object short."""
+    margin = 0.025 * max(width, height)
+    return np.asarray(((boxes[:, :2] > margin) & (boxes[:, 2:] < (width - margin, height - margin))).all(axis=1))

@@ -1,48 +1,71 @@
-"""From labelled photos to a model of the kind `network`. Every stage keeps its result, so a second call resumes."""
+"""From labelled photos to a model with two networks. Every stage keeps its result, so a second call resumes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
-from detector.classifiers.cascade import Trees
+from detector.classifiers.network.model import KIND
+from detector.classifiers.network.steering import Steering
 from detector.modelfile import ModelFile
-from detector.training.network.album import Picture, open_album
+from detector.training.decoys import decoys_in
+from detector.training.network.lessons import JUDGING, STEERING
 from detector.training.network.loop import Trainer
-from detector.training.network.model import load_backbone
-from detector.training.network.mosaic import Mosaics
+from detector.training.network.model import JudgeNetwork, SteeringNetwork, load_backbone
 from detector.training.network.processor import prepare_process
+from detector.training.network.pyramids import Pyramid, open_pyramids
+from detector.training.network.sampler import Sampler
 from detector.training.progress import progress
-from detector.training.steering import decoys_in, train_steering
 from detector.training.subject import Source, Subject
 from detector.training.workspace import Arrays, kept_arrays
 
-# See `Proposer`. The filter's constants suit this slope.
+# See `NetworkModel`. The filter's constants suit this slope.
 _CALIBRATION = (3.0, 0.44)
+_MOST_STEERING_STEPS = 8000
 
 
-def build_model(subject: Subject, sources: Sequence[Source], steps: int, work: Path) -> ModelFile:
-    """`work` is a folder for this very training: see `workspace`."""
+def build_model(
+    subject: Subject, sources: Sequence[Source], steps: int, work: Path, start: Arrays | None = None
+) -> ModelFile:
+    """`work` is a folder for this very training: see `workspace`. `start` is a model's arrays, to train further."""
     prepare_process()
-    if not (checkpoint := work / "checkpoint.pt").exists():
-        load_backbone(pretrained=True)  # so that a failed download wastes no work
-    albums = [(source, open_album(source.photos, work / f"{index}.pixels")) for index, source in enumerate(sources)]
-    trees = Trees.from_arrays(kept_arrays(work / "cascade.npz", lambda: train_steering(subject, albums).arrays()))
-    albums = [
-        (source, _with_decoys(album, subject, trees, work / f"{index}-decoys.npz"))
-        for index, (source, album) in enumerate(albums)
+    torch.manual_seed(0)
+    trained = {name: array.tobytes() for name, array in (start or {}).items()}
+    # First of all, so that a failed download wastes no work.
+    backbone = load_backbone(pretrained=not trained and not (work / "judge.pt").exists())
+    decoded = [(source, open_pyramids(source.photos, work / f"{index}.pixels")) for index, source in enumerate(sources)]
+    steering = Trainer(
+        SteeringNetwork(),
+        Sampler(decoded, subject, STEERING),
+        min(steps, _MOST_STEERING_STEPS),
+        work / "steering.pt",
+        trained.get("steering"),
+    ).run()
+    decoded = [
+        (source, _with_decoys(pyramids, subject, Steering(steering, 1), work / f"{index}-decoys.npz"))
+        for index, (source, pyramids) in enumerate(decoded)
     ]
-    onnx = np.frombuffer(Trainer(steps, checkpoint, partial(Mosaics, albums, subject)).run(), np.uint8)
-    network = {"onnx": onnx, "framing": np.array(subject.framing, float), "calibration": np.array(_CALIBRATION)}
-    return ModelFile("network", subject.profile, {**trees.arrays(), **network})
+    sampler = Sampler(decoded, subject, JUDGING)
+    judge = Trainer(JudgeNetwork(backbone), sampler, steps, work / "judge.pt", trained.get("onnx")).run()
+    return packed(subject, steering, judge)
 
 
-def _with_decoys(album: list[Picture], subject: Subject, trees: Trees, file: Path) -> list[Picture]:
+def packed(subject: Subject, steering: bytes, judge: bytes) -> ModelFile:
+    arrays = {
+        "steering": np.frombuffer(steering, np.uint8),
+        "onnx": np.frombuffer(judge, np.uint8),
+        "framing": np.array(subject.framing, float),
+        "calibration": np.array(_CALIBRATION),
+    }
+    return ModelFile(KIND, subject.profile, arrays)
+
+
+def _with_decoys(pyramids: list[Pyramid], subject: Subject, steering: Steering, file: Path) -> list[Pyramid]:
     def find() -> Arrays:
-        rng = np.random.default_rng(0)
-        return {str(i): decoys_in(each, subject, trees, rng) for i, each in enumerate(progress(album, "decoys"))}
+        rng, profile = np.random.default_rng(0), subject.profile
+        return {str(i): decoys_in(each, profile, steering, rng) for i, each in enumerate(progress(pyramids, "decoys"))}
 
     decoys = kept_arrays(file, find)
-    return [replace(picture, decoys=decoys[str(index)]) for index, picture in enumerate(album)]
+    return [replace(pyramid, decoys=decoys[str(index)]) for index, pyramid in enumerate(pyramids)]

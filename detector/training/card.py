@@ -30,9 +30,10 @@ def card_text(name: str, subject: Subject, dataset: Dataset, steps: int, scores:
 
 ## Model
 
-A short cascade steers the particles, and a small int8 network resolves the windows that it retains. The network took
+A tiny network steers the particles, and a larger one judges the windows that it retains. The judge took
 {steps:,} steps, starting from the ImageNet weights of MobileNetV4-Conv-Small (Qin et al.; weights by Ross Wightman).
-The object's usual width / height is {subject.aspect:g}, and the default min height is {subject.min_height:g} px.
+The object's usual width / height is {subject.aspect:g}, and the default min height is {subject.min_height:g} px
+in pictures up to 1080p.
 
 ## Validation
 

@@ -1,17 +1,16 @@
 """The public sets that the shipped models learn from, and how much of each `person` sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from detector.arrays import Floats
-from detector.training.boxes import areas, intersections, overlaps, sizes
+from detector.training.boxes import sizes
 from detector.training.sources import Photo, as_boxes, images_in, read_coco, read_voc, read_yolo
+from detector.training.taught import add_bodies, add_found
 
-_SURE, _POSSIBLE = 0.9, 0.5
-"""The teacher's scores from which an object is a label, and from which one is ignored."""
 _COCO_CROWDED = 12
 _CALTECH_SMALLEST = 32
 
@@ -26,15 +25,18 @@ class Folders:
 
 @dataclass(frozen=True)
 class PublicSet:
-    """The shares and `copies` are those of its `Source`."""
+    """The shares are those of its `Source`."""
 
     name: str
     read: Callable[[Folders], list[Photo]]
     object_share: float
     background_share: float
-    copies: int
-    taught: bool = False
-    """Whether the teacher looks for people that the labels miss."""
+    teach: Callable[[Photo, Floats], Photo] | None = None
+    """How the people that the teacher finds join the labels."""
+    every: int = 1
+    """Only every so many of its photos are used, so that all the sets fit in memory."""
+    cut_outs: int = 0
+    """How many of its people are cut out, to be pasted into distant scenes."""
 
 
 def _set(name: str, *, complete: bool = True) -> Callable[[Folders], list[Photo]]:
@@ -61,20 +63,78 @@ def ignore_coco_crowd(photo: Photo) -> Photo:
     return replace(photo, boxes=photo.boxes[:-1], ignored=photo.boxes[-1:])
 
 
+def _roboflow(root: Path, *classes: int, complete: bool = True) -> list[Photo]:
+    """One copy of each photo, since an export may repeat them with different distortions."""
+    splits = [split for split in (root / "train", root / "valid", root / "test") if split.is_dir()]
+    return _one_copy(p for s in splits for p in read_yolo(s / "images", s / "labels", *classes, complete=complete))
+
+
+def _one_copy(photos: Iterable[Photo]) -> list[Photo]:
+    return list({_original_name(photo): photo for photo in photos}.values())
+
+
+def _original_name(photo: Photo) -> str:
+    return photo.path.name.split(".rf.")[0]
+
+
+def _unlabelled(*folders: Path) -> list[Photo]:
+    return [Photo(path, as_boxes([]), as_boxes([])) for folder in folders for path in images_in(folder)]
+
+
 def _capston(folders: Folders) -> list[Photo]:
-    """One copy of each photo; the set repeats them with different distortions."""
-    root = folders.repositories / "Person-Tracker/Capston2-11"
-    photos = [
-        photo
-        for split in ("train", "valid", "test")
-        for photo in read_yolo(root / split / "images", root / split / "labels", 0, complete=False)
-    ]
-    return list({photo.path.name.split(".rf.")[0]: photo for photo in photos if len(photo.boxes)}.values())
+    photos = _roboflow(folders.repositories / "Person-Tracker/Capston2-11", 0, complete=False)
+    return [photo for photo in photos if len(photo.boxes)]
 
 
 def _cctv(folders: Folders) -> list[Photo]:
-    paths = images_in(folders.repositories / "Human-Detection-Dataset-/human detection dataset")
-    return [Photo(path, as_boxes([]), as_boxes([])) for path in paths]
+    return _unlabelled(folders.repositories / "Human-Detection-Dataset-/human detection dataset")
+
+
+def _hard_hats(folders: Folders) -> list[Photo]:
+    """The boxes are heads."""
+    copies = set((folders.data / "hard-hat-exclude.txt").read_text(encoding="utf-8").split())
+    photos = _roboflow(folders.repositories / "helmet-safety-detection/Hard-Hat-Workers-1", 0, 1)
+    return [photo for photo in photos if _original_name(photo) not in copies]
+
+
+def _work_wear(folders: Folders) -> list[Photo]:
+    """The boxes are heads."""
+    photos = _roboflow(folders.repositories / "Labeling-data-for-safety-helmets-and-work-uniforms/dataset", 0, 1)
+    return [photo for photo in photos if _original_name(photo) not in ("001650_jpg", "part2_000252_jpg")]
+
+
+def _machines(folders: Folders) -> list[Photo]:
+    names = "Construction_Vehicle_Dataset", "Construction-Machines-Images-Dataset"
+    return [
+        photo for photo in _unlabelled(*(folders.repositories / name for name in names)) if photo.path.stem != "431"
+    ]
+
+
+def _forklifts(folders: Folders) -> list[Photo]:
+    """Those in `train` are flipped and turned, which suits only backgrounds."""
+    root = folders.repositories / "yolov5_forklift/data/forklift_data"
+    photos = _one_copy(read_yolo(root / "images", root / "labels", 1))
+    return [photo for photo in photos if photo.path.parent.name != "train" or not len(photo.boxes)]
+
+
+def _infrared(folders: Folders) -> list[Photo]:
+    photos = _roboflow(folders.repositories / "thief-detection.v5i.yolov5pytorch--1-", 3, 4, 5, 6)
+    frames = {f"frame{number}_jpg" for number in range(431, 976)}
+    return [photo for photo in photos if _original_name(photo) in frames and len(photo.boxes)]
+
+
+def _thermal(folders: Folders) -> list[Photo]:
+    root = folders.repositories / "HIT-UAV-Infrared-Thermal-Dataset/normal_xml"
+    return read_voc(root / "JPEGImages", root / "Annotations", "Person")
+
+
+def _lying(folders: Folders) -> list[Photo]:
+    root = folders.repositories / "detectHumans/dataset"
+    return read_yolo(root / "images/train", root / "labels/train", 0, complete=False)
+
+
+def _deer(folders: Folders) -> list[Photo]:
+    return _unlabelled(folders.repositories / "cameratrap/data/deer_train")
 
 
 def _hazy(folders: Folders) -> list[Photo]:
@@ -100,28 +160,20 @@ def read_caltech(image: Path, labels: Path) -> Photo:
 
 
 PUBLIC_SETS = (
-    PublicSet("coco", _coco, 28, 22, 3),
-    PublicSet("voc", lambda folders: voc_2007(folders.data, folders.repositories, "person"), 21, 40, 3),
-    PublicSet("site", _set("site-train"), 20, 17, 12, taught=True),
-    PublicSet("inria", _set("inria-train", complete=False), 8, 0, 12, taught=True),
-    PublicSet("cctv", _cctv, 9, 12, 0, taught=True),
-    PublicSet("capston", _capston, 6, 0, 2),
-    PublicSet("caltech", _caltech, 4, 9, 6),
-    PublicSet("hazy", _hazy, 4, 0, 2),
+    PublicSet("coco", _coco, 18, 12),
+    PublicSet("voc", lambda folders: voc_2007(folders.data, folders.repositories, "person"), 9, 15, every=2),
+    PublicSet("site", _set("site-train"), 12, 9, add_found, cut_outs=480),
+    PublicSet("hard-hats", _hard_hats, 28, 24, add_bodies, cut_outs=768),
+    PublicSet("work-wear", _work_wear, 4, 3, add_bodies, every=2),
+    PublicSet("inria", _set("inria-train", complete=False), 5, 0, add_found),
+    PublicSet("cctv", _cctv, 7, 7, add_found, cut_outs=96),
+    PublicSet("capston", _capston, 4, 0, every=2),
+    PublicSet("caltech", _caltech, 3, 4, every=2),
+    PublicSet("hazy", _hazy, 3, 0),
+    PublicSet("machines", _machines, 1, 17, add_found),
+    PublicSet("forklifts", _forklifts, 0.5, 2),
+    PublicSet("infrared", _infrared, 1, 1),
+    PublicSet("thermal", _thermal, 1, 1, every=6),
+    PublicSet("lying", _lying, 1.5, 0),
+    PublicSet("deer", _deer, 0, 2, every=3),
 )
-
-
-def add_found(photo: Photo, found: Floats) -> Photo:
-    """Add those of the teacher's rows (box, score) that are new: as labels if sure, and otherwise to be ignored."""
-    boxes, ignored = photo.boxes, photo.ignored
-    for row in found[np.argsort(-found[:, 4])]:
-        box, score = row[None, :4], row[4]
-        if score < _POSSIBLE or (overlaps(box, boxes) > 0.5).any():
-            continue
-        covered = intersections(box, np.vstack([photo.boxes, photo.ignored])) > 0.6 * areas(box)
-        confirmed = overlaps(box, photo.ignored) > 0.7
-        if score >= _SURE and (confirmed.any() or not covered.any()):
-            boxes, ignored = np.vstack([boxes, box]), ignored[overlaps(box, ignored) <= 0.7]
-        else:
-            ignored = np.vstack([ignored, box])
-    return replace(photo, boxes=as_boxes(boxes), ignored=as_boxes(ignored))

@@ -23,7 +23,6 @@ CARD_SUFFIX = ".md"
 
 _STEPS_PER_OBJECT, _STEPS = 4, (1500, 12_000)
 _POOR_AP = 0.4
-_CASCADE_POSITIVES, _COPIES = 30_000, (1, 60)
 
 
 def default_steps(dataset: Dataset) -> int:
@@ -64,8 +63,7 @@ def work_folder(out: Path) -> Path:
 def sources_of(dataset: Dataset) -> list[Source]:
     """A set counts by the square root of its size, so that a few photos of one's own site matter beside a large set."""
     sets = [part.training for part in dataset.parts if part.training]
-    copies = int(np.clip(_CASCADE_POSITIVES // sum(map(count_objects, sets)), *_COPIES))
     return [
-        Source(photos, math.sqrt(sum(len(photo.boxes) > 0 for photo in photos)), math.sqrt(len(photos)), copies)
+        Source(photos, math.sqrt(sum(len(photo.boxes) > 0 for photo in photos)), math.sqrt(len(photos)))
         for photos in sets
     ]

@@ -40,6 +40,12 @@ class Photo:
         """(height, width, 3), RGB."""
         return self.decode(self.path)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height."""
+        height, width = self.read().shape[:2]
+        return width, height
+
 
 def as_boxes(rows: Iterable[Box]) -> Floats:
     """An (n, 4) array of the rows that have an area."""
@@ -65,17 +71,17 @@ def read_coco(labels: Path, label: str, *, complete: bool = True) -> list[Photo]
     _require_none(faults)
     if label not in (names := {mark.name for sheet in sheets for mark in sheet.marks}):
         raise LabelsError(f"{labels} has no label {label!r}; it has: {', '.join(sorted(names))}")
-    return [_photo(labels.parent / sheet.image, sheet, label, complete) for sheet in sheets]
+    return [_photo(labels.parent / sheet.image, sheet, {label}, complete) for sheet in sheets]
 
 
-def read_yolo(images: Path, labels: Path, class_index: int, *, complete: bool = True) -> list[Photo]:
+def read_yolo(images: Path, labels: Path, *classes: int, complete: bool = True) -> list[Photo]:
     """The photos under `images`, labelled by the matching text files under `labels`; no file means no object."""
     photos, faults = [], list[str]()
     for path in images_in(images):
         file = labels / path.relative_to(images).with_suffix(".txt")
         sheet = yolo_sheet(file, {}, faults) if file.exists() else Sheet(file, path.name, [])
         with Image.open(path) as image:
-            photos.append(_photo(path, sheet, str(class_index), complete, image.size))
+            photos.append(_photo(path, sheet, set(map(str, classes)), complete, image.size))
     _require_none(faults)
     return photos
 
@@ -83,13 +89,13 @@ def read_yolo(images: Path, labels: Path, class_index: int, *, complete: bool = 
 def read_voc(images: Path, annotations: Path, label: str, *, complete: bool = True) -> list[Photo]:
     """The photos under `images` that have an XML file in `annotations`. `difficult` objects are ignored."""
     files, faults = ((path, annotations / f"{path.stem}.xml") for path in images_in(images)), list[str]()
-    photos = [_photo(path, voc_sheet(file, faults), label, complete) for path, file in files if file.exists()]
+    photos = [_photo(path, voc_sheet(file, faults), {label}, complete) for path, file in files if file.exists()]
     _require_none(faults)
     return photos
 
 
-def _photo(path: Path, sheet: Sheet, label: str, complete: bool, unit: tuple[int, int] = (1, 1)) -> Photo:
-    marks, scale = [mark for mark in sheet.marks if mark.name == label], np.tile(unit, 2)
+def _photo(path: Path, sheet: Sheet, names: set[str], complete: bool, unit: tuple[int, int] = (1, 1)) -> Photo:
+    marks, scale = [mark for mark in sheet.marks if mark.name in names], np.tile(unit, 2)
     boxes, ignored = (as_boxes(scale * mark.box for mark in marks if mark.is_ignored == flag) for flag in (False, True))
     return Photo(path, boxes, ignored, complete)
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from detector.classifiers.cascade import Template
+from detector.arrays import Bytes
 from detector.classifiers.network.crops import Framing
 from detector.seam import Profile
 from detector.search.schedule import Schedule
@@ -16,9 +16,8 @@ from detector.training.network.contract import SMALLEST_ORIGINAL, STRIDE
 from detector.training.sources import Photo
 
 _ASPECTS = (0.25, 4.0)
-_LEAST_SIZES = (32, 48)  # the lattice has 2.25 times the windows at the first
+_LEAST_SIZES = (20, 48)  # the steering costs four times as much at the first
 _LEAST_HEIGHT = 12.0
-_OBJECT_CELLS = 12
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class Source:
     """Its relative share of the crops taken round an object."""
     background_share: float
     """Its relative share of the crops taken anywhere."""
-    copies: int
-    """How many times the cascade sees each object of the usual shape."""
+    cut_outs: Sequence[Bytes] = ()
+    """RGBA pictures of some of its people, to be pasted into distant views."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,16 @@ class Subject:
     label: str
     aspect: float
     """The usual width / height."""
-    min_height: float | None = None
-    """The default, in pixels. None lets it follow the picture's size."""
+    min_height: float
+    """The default, in the pixels of a picture up to 1080p."""
     fall_share: float = 0.0
     """Of the crops, those turned on their side."""
     plant_share: float = 0.0
     """Of the empty crops, those that gain drawn site plant."""
+    distant_share: float = 0.15
+    """Of the canvases, those that show objects as a distant camera does."""
+    still_cost: float = 0.3
+    """See `Profile`. People move, so it is higher for them than for things that stand parked."""
     most_zoom: float = 1.15
     """See `Framing`."""
 
@@ -63,40 +66,52 @@ class Subject:
         return Profile(
             label=self.label,
             aspect=self.aspect,
-            object_px=self.min_height,
-            grows_min_height=self.min_height is None,
-            stride=1 / _OBJECT_CELLS,
-            scale_step=2 ** (1 / 4),
-            inset=self._by_side(-0.04, 0.39),
-            threshold=-999.0,
-            first_level=0,
-            level_step=2,
-            support=(*self._by_side(0.05, 0.07), 0.15),
-            schedule=Schedule(stage_count=3, count_rate=-1.2, exponent=2.0, exponent_rate=0.0, variance_rate=-0.3),
-            budget_share=0.014,
-            least_still_budget=1750,
+            min_height_at_1080p=self.min_height,
+            stride=1 / 6,
+            scale_step=2 ** (1 / 3),
+            inset=self._by_side(-0.04, 0.3),
+            threshold=-4.0,
+            first_level=2,
+            level_step=3,
+            support=(0.18, 0.18, 0.25),
+            schedule=Schedule(
+                stage_count=3,
+                count_rate=-1.6,
+                exponent=1.0,
+                exponent_rate=0.0,
+                variance_rate=-0.8,
+                draws_per_response=40,
+            ),
+            budget_share=0.04,
+            least_still_budget=6000,
             bandwidth=(*self._by_side(0.0165, 0.0085, digits=3), 0.03),
             max_iou=0.55,
             max_cover=1.0,
-            particles_per_mode=0,
-            urgent=2.0,
+            particles_per_mode=24,
+            still_cost=self.still_cost,
+            urgent=-2.0,
         )
 
     @property
     def framing(self) -> Framing:
         reach, core = self._by_side(0.43, 0.29), self._by_side(0.19, 0.41)
-        return Framing(74, 48, 150, self.most_zoom, *reach, *core, pixels_per_window=95, survey_pixels=100_000)
+        return Framing(
+            74,
+            56,
+            150,
+            self.most_zoom,
+            *reach,
+            *core,
+            pixels_per_window=50,
+            survey_pixels=180_000,
+            least_size=52,
+            again_share=0.3,
+        )
 
-    @property
-    def template(self) -> Template:
-        columns, rows = (max(round(cells), _OBJECT_CELLS) for cells in self._by_side(4, _OBJECT_CELLS))
-        return Template(rows, columns, _OBJECT_CELLS, per_octave=1)
-
-    @property
-    def least_crop(self) -> tuple[int, int]:
-        """The width and height of the tightest crop that the network learns from."""
+    def least_crop(self, scale: float) -> tuple[int, int]:
+        """The width and height of the tightest crop that a network learns from."""
         columns, rows = self._by_side(5, 5)
-        return STRIDE * round(columns), STRIDE * round(rows)
+        return STRIDE * round(scale * columns), STRIDE * round(scale * rows)
 
     def _by_side(self, margin: float, gain: float, digits: int = 2) -> tuple[float, float]:
         """`margin` + `gain` times the object's usual width, then its height, as fractions of its size."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from detector.arrays import Bytes
-from detector.classifiers.network.model import Proposer
+from detector.classifiers.network import NetworkModel
 from detector.detections import Detections
 from detector.evaluation.labelled import LabelledFrame, LabelledSet
 from detector.evaluation.scores import Ranking, rank
@@ -23,7 +23,7 @@ _SHARPNESS = 12.0
 
 def validate(model: ModelFile, photos: Sequence[Photo], search: Search) -> Ranking:
     frames = [LabelledFrame(photo.path, 0, photo.boxes.astype(float), photo.ignored.astype(float)) for photo in photos]
-    found = search(Proposer.from_file(model, 1), (photo.read() for photo in progress(photos, "validating")))
+    found = search(NetworkModel.from_file(model, 1), (photo.read() for photo in progress(photos, "validating")))
     return rank(LabelledSet("validation", model.profile.label, frames), found)
 
 

@@ -12,13 +12,14 @@ import cv2
 import torch
 import typer
 
-from detector.training.corpus import add_found, voc_2007
+from detector.training.corpus import voc_2007
 from detector.training.network import teacher
 from detector.training.network.held_out import HeldOut
 from detector.training.network.model import load_backbone
 from detector.training.network.processor import prepare_process
 from detector.training.progress import progress
 from detector.training.sources import Photo, as_boxes, images_in
+from detector.training.taught import add_found
 
 # For each set: a folder of REPOSITORIES, the step between the photos considered, and how many are kept.
 _TAUGHT = {

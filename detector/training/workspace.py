@@ -6,6 +6,7 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_VERSION = 1  # raise it when a stage changes what it keeps
+_VERSION = 2  # raise it when a stage changes what it keeps
 
 
 @contextmanager
@@ -57,9 +58,11 @@ def kept_arrays(file: Path, make: Callable[[], Arrays]) -> Arrays:
 
 
 def _fingerprint(subject: Subject, sources: Sequence[Source], steps: int) -> str:
-    digest = hashlib.sha256(repr((_VERSION, subject.aspect, subject.fall_share, subject.plant_share, steps)).encode())
+    digest = hashlib.sha256(repr((_VERSION, replace(subject, label=""), steps)).encode())
     for source in sources:
-        digest.update(repr((len(source.photos), source.object_share, source.background_share, source.copies)).encode())
+        digest.update(
+            repr((len(source.photos), source.object_share, source.background_share, len(source.cut_outs))).encode()
+        )
         for photo in source.photos:
             digest.update(repr((photo.boxes.tolist(), photo.ignored.tolist(), photo.complete)).encode())
             digest.update(photo.path.read_bytes())

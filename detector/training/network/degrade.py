@@ -1,4 +1,4 @@
-"""What site cameras do to a picture: bars in front, poor light, infrared, blur, noise and compression."""
+"""What site cameras do to a picture: bars in front, haze, poor light, infrared, blur, noise and compression."""
 
 from functools import cache
 from random import Random
@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from detector.arrays import Bytes, Floats
+from detector.classifiers.network.exposure import lift_shadows
 
 _LUMA = np.array([[0.299, 0.587, 0.114]] * 3, np.float32)
 _IDENTITY = np.eye(3, dtype=np.float32)
@@ -19,12 +20,14 @@ def degrade(pixels: Bytes, random: Random) -> Bytes:
     if random.random() < 0.1:
         _draw_bars(pixels, random)
     cv2.transform(pixels, _lighting(random), dst=pixels)
-    if random.random() < 0.1:
-        cv2.blur(pixels, (random.randint(1, 4), random.randint(1, 3)), dst=pixels)
+    if random.random() < 0.2:
+        cv2.GaussianBlur(pixels, (3, 3), random.uniform(0.5, 1.2), dst=pixels)
     if random.random() < 0.15:
         _add_noise(pixels, random)
-    if random.random() < 0.15:
-        _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, random.randint(20, 75)])
+    if random.random() < 0.7:
+        lift_shadows(pixels)  # as the runtime does for the judge, though not for the steering
+    if random.random() < 0.25:
+        _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, random.randint(25, 85)])
         return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR), np.uint8)
     return pixels
 
@@ -36,16 +39,18 @@ def _lighting(random: Random) -> Floats:
     mixing = saturation * _IDENTITY + (1 - saturation) * _LUMA
     if random.random() < 0.12:
         mixing = mixing[:, random.sample(range(3), 3)]
-    brightness = random.uniform(0.25, 0.6) if random.random() < 0.08 else random.uniform(0.7, 1.3)
-    contrast = random.uniform(0.65, 1.25)
-    gains = np.array([[brightness * (1 if grey else random.gauss(1, 0.05))] for _ in range(3)], np.float32)
+    is_night, is_hazy = random.random() < 0.12, random.random() < 0.1
+    brightness = random.uniform(0.18, 0.6) if is_night else random.uniform(0.7, 1.3)
+    contrast = random.uniform(0.35, 0.65) if is_hazy else random.uniform(0.65, 1.25)
+    cast = 0 if grey else 0.15 if is_night else 0.05  # lamps are rarely white
+    gains = np.array([[brightness * random.gauss(1, cast)] for _ in range(3)], np.float32)
     return np.hstack([gains * contrast * mixing, gains * 120 * (1 - contrast)], dtype=np.float32)
 
 
 def _draw_bars(pixels: Bytes, random: Random) -> None:
     """Scaffolding: standards, ledgers and braces of one colour."""
     height, width = pixels.shape[:2]
-    shade, thickness = random.uniform(30, 220), random.randint(1, 5)
+    shade, thickness = random.uniform(30, 220), random.randint(1, min(1 + height // 24, 5))
     colour = [shade + random.gauss(0, 25) for _ in range(3)]
     for _ in range(random.randint(1, 2 + (height + width) // 50)):
         x, y = random.uniform(0, width), random.uniform(0, height)

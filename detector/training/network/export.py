@@ -1,4 +1,4 @@
-"""The network as an ONNX graph in int8."""
+"""A network as an ONNX graph in int8, and its weights back from one."""
 
 import numpy as np
 import onnx
@@ -6,7 +6,7 @@ import torch
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import TensorProto, helper, numpy_helper
 
-from detector.training.network.contract import INPUT, OUTPUT
+from detector.training.network.contract import INPUT, OUTPUT, READOUT_UNITS
 from detector.training.network.model import Add, Conv, Network, Step
 from detector.training.network.quantise import Grid, integer_weights
 
@@ -34,7 +34,8 @@ class _Graph:
         weight, bias = network.readout()
         product = self.node("MatMul", [self.leave(len(network.steps)), self.constant(weight.T.numpy())])
         self.node("Add", [product, self.constant(bias.numpy())], OUTPUT)
-        pixels = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, "height", "width", 3])
+        channels = _convs(network)[0].direction.shape[1]
+        pixels = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, "height", "width", channels])
         cells = helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, [1, "rows", "columns", 5])
         graph = helper.make_graph(self.nodes, "network", [pixels], [cells], self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
@@ -101,3 +102,22 @@ def export(network: Network, grids: list[Grid]) -> bytes:
     """The ONNX file, given the grid of each of the network's values."""
     with torch.no_grad():
         return bytes(_Graph(grids).build(network).SerializeToString())
+
+
+@torch.no_grad()
+def load_exported(network: Network, exported: bytes) -> None:
+    """Give a new `network` the weights that `export` wrote for one like it, so that training can go on from them."""
+    graph = onnx.load_from_string(exported).graph
+    constants = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in graph.initializer}
+    nodes = [node for node in graph.node if node.op_type == "QLinearConv"]
+    for conv, node in zip(_convs(network), nodes, strict=True):
+        input_step, integers, steps, offsets = (constants[node.input[index]] for index in (1, 3, 4, 8))
+        conv.direction.copy_(integers * steps[:, None, None, None])
+        conv.shift.copy_(offsets * steps * input_step)
+    weight, bias = (constants[node.input[1]] / torch.tensor(READOUT_UNITS) for node in graph.node[-2:])
+    network.last.direction.copy_(weight.T[..., None, None])
+    network.last.shift.copy_(bias)
+
+
+def _convs(network: Network) -> list[Conv]:
+    return [step.operation for step in network.steps if isinstance(step.operation, Conv)]

@@ -4,7 +4,6 @@ import copy
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -12,13 +11,14 @@ import numpy as np
 import torch
 
 from detector.files import whole_file
-from detector.training.network.export import export
+from detector.training.network.export import export, load_exported
 from detector.training.network.loss import losses
-from detector.training.network.model import Network, load_backbone
+from detector.training.network.model import Network
 from detector.training.network.mosaic import Mosaics
 from detector.training.network.optimiser import Optimiser
 from detector.training.network.processor import fastest_float
 from detector.training.network.quantise import calibrate
+from detector.training.network.sampler import Sampler
 from detector.training.network.targets import BACKGROUND, assign
 from detector.training.progress import progress
 
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _CANVASES = 12
 _RATE, _BACKBONE_SHARE = 0.006, 0.4
+_TUNING_SHARE = 0.7  # of that rate, for a network that is already trained
 _BOX_WEIGHT = 1.5
 _WARM_UP = 150  # steps
 _AVERAGE_EVERY = 8
@@ -35,18 +36,17 @@ _SAVE_EVERY_S = 60.0
 class Trainer:
     """The network, its running average and its optimiser."""
 
-    def __init__(self, steps: int, checkpoint: Path, mosaics: Callable[[int], Mosaics]) -> None:
-        """`mosaics` takes a seed, so that a resumed run does not repeat its first batches."""
-        self._steps, self._checkpoint = steps, checkpoint
+    def __init__(self, network: Network, sampler: Sampler, steps: int, checkpoint: Path, start: bytes | None) -> None:
+        """`network` is new. `start` is an exported one like it, whose weights it takes over."""
+        self._network, self._steps, self._checkpoint = network, steps, checkpoint
         saved = torch.load(checkpoint) if checkpoint.exists() else {}
         self._step: int = saved.get("step", 0)
-        self._mosaics = mosaics(self._step)
-        backbone = load_backbone(pretrained=not saved)
-        torch.manual_seed(0)
-        self._network = Network(backbone)
-        self._network.standardise(self._sample())
+        self._mosaics = Mosaics(sampler, self._step)  # a resumed run does not repeat its first batches
+        if start:
+            load_exported(network, start)
+        network.standardise(self._sample(), is_trained=bool(start))
         self._average = copy.deepcopy(self._network).requires_grad_(False)
-        self._optimiser = Optimiser(self._network, _RATE, _BACKBONE_SHARE)
+        self._optimiser = Optimiser(network, _RATE * (_TUNING_SHARE if start else 1), _BACKBONE_SHARE)
         self._parts = {
             "network": self._network,
             "average": self._average,
@@ -61,7 +61,7 @@ class Trainer:
     def run(self) -> bytes:
         """Take the remaining steps, and return the network as an ONNX file."""
         recent, saved_at = deque[float](maxlen=100), time.monotonic()
-        for _ in progress(range(self._steps), "network", self._step, lambda: f", loss {fmean(recent):.3f}"):
+        for _ in progress(range(self._steps), self._checkpoint.stem, self._step, lambda: f", loss {fmean(recent):.3f}"):
             recent.append(self._learn())
             if self._step % _AVERAGE_EVERY == 0 or self._step == self._steps:
                 self._update_average()
@@ -71,12 +71,12 @@ class Trainer:
         return export(self._average, calibrate(self._average, self._sample()))
 
     def _sample(self) -> torch.Tensor:
-        return torch.from_numpy(self._mosaics.batch(16).canvases)
+        return self._network.input_of(self._mosaics.batch(16).canvases)
 
     def _learn(self) -> float:
         """One step. Returns its loss."""
         batch = self._mosaics.batch(_CANVASES)
-        cells = self._network(torch.from_numpy(batch.canvases), fastest_float())
+        cells = self._network(self._network.input_of(batch.canvases), fastest_float())
         found = cells.detach().numpy()
         targets = assign(found, batch)
         self._mosaics.mine(

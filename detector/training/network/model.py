@@ -1,15 +1,19 @@
-"""The network: MobileNetV4-Conv-Small, a top-down merge to stride 8 and a dense head, as a flat list of steps."""
+"""The two networks, each a flat list of steps that ends in a dense head at stride 8."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from detector.arrays import Bytes
+from detector.classifiers.network.blocks import BLOCK, CHANNELS, fill_blocks
+from detector.frame import Frame
 from detector.modelfile import ModelError
-from detector.training.network.contract import BOX_UNIT, GREY, PIXEL_UNIT
+from detector.training.network.contract import GREY, PIXEL_UNIT, READOUT_UNITS
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 _SCORE_PRIOR = -4.0
@@ -99,16 +103,17 @@ class Step:
 
 
 class Network(nn.Module):
-    """Canvases (n, height, width, 3) of bytes to cells (n, height / 8, width / 8, 5), as `contract` describes."""
+    """Bytes (n, rows, columns, channels) to cells (n, height / 8, width / 8, 5), as `contract` describes."""
 
-    def __init__(self, backbone: nn.Module) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.steps: list[Step] = []
-        features = self._add_backbone(backbone.eval())
-        self.backbone_steps = len(self.steps)
-        self._add_head(*features)
-        self.operations = nn.ModuleList(step.operation for step in self.steps)
-        self.last = Conv(0.01 * torch.randn(5, 64, 1, 1), torch.tensor([_SCORE_PRIOR, 0.5, 1, 0.5, 1]), relu=False)
+        self.operations = nn.ModuleList()
+        self.backbone_steps = 0  # the first steps, which were trained on ImageNet
+
+    def input_of(self, canvases: Bytes) -> Tensor:
+        """RGB canvases (n, height, width, 3) in the layout that the network reads."""
+        return torch.from_numpy(canvases)
 
     def values(self, canvases: Tensor, dtype: torch.dtype = torch.float32) -> list[Tensor]:
         """The scaled picture, then the result of every step."""
@@ -124,25 +129,65 @@ class Network(nn.Module):
     def readout(self) -> tuple[Tensor, Tensor]:
         """The last layer's weight (5, channels) and bias, which give distances in pixels."""
         weight, bias = self.last.folded()
-        units = torch.tensor([1.0] + 4 * [BOX_UNIT])
+        units = torch.tensor(READOUT_UNITS)
         return weight.flatten(1) * units[:, None], bias * units
 
     @torch.no_grad()
-    def standardise(self, canvases: Tensor) -> None:
-        """Prepare a new network for training, from a sample of its input."""
+    def standardise(self, canvases: Tensor, *, is_trained: bool = False) -> None:
+        """Prepare a network for training, from a sample of its input. What is already trained keeps its function."""
         values = self.values(canvases)[:1]
         for index, step in enumerate(self.steps, 1):
             inputs = [values[source] for source in step.inputs]
             if isinstance(step.operation, Conv):
-                adapt = step.operation.standardise if index <= self.backbone_steps else step.operation.measure
-                adapt(inputs[0])
+                keeps = is_trained or index <= self.backbone_steps
+                (step.operation.standardise if keeps else step.operation.measure)(inputs[0])
             values.append(step.operation(*inputs))
-        self.last.measure(values[-1])
+        (self.last.standardise if is_trained else self.last.measure)(values[-1])
 
     def _add(self, operation: nn.Module, *inputs: int) -> int:
         """Append a step, which reads the newest value unless told otherwise, and return its value's index."""
         self.steps.append(Step(operation, inputs or (len(self.steps),)))
+        self.operations.append(operation)
         return len(self.steps)
+
+    def _merge(self, coarse: int, fine: int) -> None:
+        self._add(Add(), self._add(Enlarge(), coarse, fine), fine)
+
+    def _finish(self, channels: int) -> None:
+        bias = torch.tensor([_SCORE_PRIOR, 0.5, 1, 0.5, 1])
+        self.last = Conv(0.01 * torch.randn(5, channels, 1, 1), bias, relu=False)
+
+
+class SteeringNetwork(Network):
+    """Seven plain convolutions on blocks of YUV, down to stride 16 and back to 8."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._add(_fresh(CHANNELS, 32))
+        self._add(_fresh(32, 32, 3, stride=2))
+        fine = self._add(_fresh(32, 32, 3))
+        self._add(_fresh(32, 64, 3, stride=2))
+        self._add(_fresh(64, 64, 3))
+        self._merge(self._add(_fresh(64, 32)), fine)
+        self._add(_fresh(32, 32, 3))
+        self._finish(32)
+
+    def input_of(self, canvases: Bytes) -> Tensor:
+        count, height, width, _ = canvases.shape
+        blocks = np.empty((count * height // BLOCK, width // BLOCK, CHANNELS), np.uint8)
+        fill_blocks(Frame(canvases.reshape(-1, width, 3)), 0, 0, 0, blocks, 0, blocks.shape[1])
+        return torch.from_numpy(blocks).unflatten(0, (count, -1))
+
+
+class JudgeNetwork(Network):
+    """MobileNetV4-Conv-Small, and a top-down merge of its features."""
+
+    def __init__(self, backbone: nn.Module) -> None:
+        super().__init__()
+        features = self._add_backbone(backbone.eval())
+        self.backbone_steps = len(self.steps)
+        self._add_head(*features)
+        self._finish(64)
 
     def _add_backbone(self, backbone: nn.Module) -> list[int]:
         """The values at strides 8, 16 and 32."""
@@ -156,6 +201,8 @@ class Network(nn.Module):
                 if block.has_skip:
                     self._add(Add(), start, len(self.steps))
             ends.append(len(self.steps))
+        # The finest layers are the dearest to train, and have the least to learn.
+        self.operations[: ends[0]].requires_grad_(False)
         return ends[1:]
 
     def _add_head(self, fine: int, middle: int, coarse: int) -> None:
@@ -168,23 +215,22 @@ class Network(nn.Module):
         self._add(_fresh(64, 64, 3, depthwise=True, relu=False))
         self._add(_fresh(64, 64))
 
-    def _merge(self, coarse: int, fine: int) -> None:
-        self._add(Add(), self._add(Enlarge(), coarse, fine), fine)
-
 
 def _thinned(x: Tensor) -> Tensor:
     """Every second row and column. Slicing with the channels last keeps the gradient in that layout too."""
     return x.permute(0, 2, 3, 1)[:, ::2, ::2].contiguous().permute(0, 3, 1, 2)
 
 
-def _fresh(inputs: int, outputs: int, size: int = 1, *, depthwise: bool = False, relu: bool = True) -> Conv:
+def _fresh(
+    inputs: int, outputs: int, size: int = 1, *, stride: int = 1, depthwise: bool = False, relu: bool = True
+) -> Conv:
     """A random convolution; a depthwise one starts near the identity."""
     weight = torch.randn(outputs, 1 if depthwise else inputs, size, size)
     weight /= weight[0].numel() ** 0.5
     if depthwise:
         weight *= 0.6
         weight[:, :, size // 2, size // 2] += 0.8
-    return Conv(weight, torch.zeros(outputs), depthwise=depthwise, relu=relu)
+    return Conv(weight, torch.zeros(outputs), stride=stride, depthwise=depthwise, relu=relu)
 
 
 def _fold(conv: nn.Conv2d, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
@@ -193,13 +239,11 @@ def _fold(conv: nn.Conv2d, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
 
 
 def _stem(backbone: nn.Module) -> Conv:
-    """The first convolution, moved from ImageNet's scaling of pixels to ours. It is not trained."""
+    """The first convolution, moved from ImageNet's scaling of pixels to ours."""
     weight, bias = _fold(backbone.conv_stem, backbone.bn1)
     mean, deviation = (255 * torch.tensor(backbone.pretrained_cfg[key]).view(1, 3, 1, 1) for key in ("mean", "std"))
     bias = bias + (weight * (GREY - mean) / deviation).sum((1, 2, 3))
-    stem = Conv(weight * PIXEL_UNIT / deviation, bias, stride=2)
-    stem.requires_grad_(False)
-    return stem
+    return Conv(weight * PIXEL_UNIT / deviation, bias, stride=2)
 
 
 def _pretrained_convs(block: nn.Module) -> Iterable[Conv]:

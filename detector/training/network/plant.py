@@ -23,7 +23,7 @@ def add_plant(pixels: Bytes, random: Random) -> None:
         return
     canvas = pixels.copy()
     for _ in range(random.randint(1, 1 + height * width // 12_000)):
-        size = min(random.uniform(36, 130), 0.9 * height)
+        size = min(random.uniform(14, 130), random.uniform(0.4, 0.9) * height)
         foot = np.array([random.uniform(0.25, 0.75) * width, random.uniform(size, height)])
         (_cone if kind < 0.65 else _boom)(canvas, foot, size, random)
     # Some of the photo shows through, as dirt and shading.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -16,7 +16,7 @@ from detector.training.sources import Photo, as_boxes
 
 _ENOUGH_SIZE = 112
 """A photo is shrunk until its smallest object has this size, within the limits on its longer side."""
-_LONGER_SIDE = (352, 720)
+_LONGER_SIDE = (416, 720)
 _LEAST_MEDIAN_SIZE = 48
 """It stays larger than that if half of its objects would otherwise fall below this size."""
 _COARSEST_SIDE = 96
@@ -24,7 +24,7 @@ _HEADER_BYTES = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Pyramid:
     """A photo, whose boxes stay in its own pixels, with that photo's size and its copies from fine to coarse."""
 
     photo: Photo
@@ -32,28 +32,22 @@ class Picture:
     height: int
     levels: list[Bytes]
     decoys: Floats = field(default_factory=lambda: as_boxes([]))
-    """Boxes on its background that the steering cascade takes for objects."""
-
-    def reduced(self) -> Photo:
-        """The finest copy, as a photo of its own."""
-        pixels, photo = self.levels[0], self.photo
-        zoom = np.float32(pixels.shape[1] / self.width)
-        return replace(photo, boxes=zoom * photo.boxes, ignored=zoom * photo.ignored, decode=lambda _: pixels)
+    """Boxes on its background that the steering network takes for objects."""
 
 
-def open_album(photos: Sequence[Photo], file: Path) -> list[Picture]:
+def open_pyramids(photos: Sequence[Photo], file: Path) -> list[Pyramid]:
     """Writes `file` if it is not there. It holds, for each photo, two sizes (its own and its copy's) and the pixels."""
     if not file.exists():
         _write(photos, file)
-    rest, pictures = np.asarray(np.memmap(file, np.uint8, "c")), []
+    rest, pyramids = np.asarray(np.memmap(file, np.uint8, "c")), []
     for photo in photos:
         height, width, rows, columns = rest[:_HEADER_BYTES].view(np.int32).tolist()
         rest, levels = rest[_HEADER_BYTES:], []
         for shape in _shapes(rows, columns):
             levels.append(rest[: math.prod(shape)].reshape(shape))
             rest = rest[math.prod(shape) :]
-        pictures.append(Picture(photo, width, height, levels))
-    return pictures
+        pyramids.append(Pyramid(photo, width, height, levels))
+    return pyramids
 
 
 def _write(photos: Sequence[Photo], file: Path) -> None:
@@ -69,8 +63,9 @@ def _write(photos: Sequence[Photo], file: Path) -> None:
 
 
 def _zoom(side: int, object_sizes: Floats) -> float:
-    zoom = float(np.clip(side * _ENOUGH_SIZE / object_sizes.min(initial=np.inf), *_LONGER_SIDE)) / side
+    zoom = _LONGER_SIDE[1] / side  # an empty photo keeps its fine clutter
     if len(object_sizes):
+        zoom = float(np.clip(side * _ENOUGH_SIZE / object_sizes.min(), *_LONGER_SIDE)) / side
         zoom = max(zoom, _LEAST_MEDIAN_SIZE / float(np.median(object_sizes)))
     return 1.0 if zoom > 0.9 else zoom
 

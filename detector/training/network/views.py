@@ -9,10 +9,11 @@ import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, kernel
 from detector.training.boxes import areas, sizes
-from detector.training.network.album import Picture
-from detector.training.network.contract import GREY, LARGEST, SMALLEST
+from detector.training.network.contract import GREY, SMALLEST_ORIGINAL
 from detector.training.network.degrade import degrade
+from detector.training.network.pasting import Paste
 from detector.training.network.plant import add_plant
+from detector.training.network.pyramids import Pyramid
 
 _MOSTLY_VISIBLE = 0.5
 _THINNEST = 4
@@ -33,12 +34,21 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    picture: Picture
+    pyramid: Pyramid
     linear: Floats
     """(2, 2): a point p of the photo lies at `linear @ p + offset` in the crop."""
     offset: Floats
     width: int
     height: int
+    sharpness: float = 1.0
+    """The resolution of the simulated camera, as a share of the crop's. The runtime enlarges distant objects so."""
+    people: tuple[Paste, ...] = ()
+    scraps: tuple[Paste, ...] = ()
+    """Both are pasted in the camera's pixels."""
+
+    @property
+    def camera_size(self) -> tuple[int, int]:
+        return round(self.width * self.sharpness), round(self.height * self.sharpness)
 
     @property
     def zoom(self) -> float:
@@ -47,39 +57,53 @@ class View:
 
     def render(self, random: Random, plant_share: float = 0.0) -> Bytes:
         """The crop, degraded at random, and grey outside the photo. `plant_share` is its chance of drawn plant."""
-        pixels = self._warp(random.uniform(0.35, 0.8) if random.random() < 0.15 else 1)
+        pixels = self._warp()
         if random.random() < plant_share:
             add_plant(pixels, random)
+        for paste in (*self.scraps, *self.people):
+            paste.draw(pixels, random)
         pixels = degrade(pixels, random)
-        width, height = self.picture.width, self.picture.height
+        if self.sharpness < 1:
+            pixels = np.asarray(cv2.resize(pixels, (self.width, self.height)), np.uint8)
+        return pixels if self.people else self._greyed(pixels)
+
+    def _greyed(self, pixels: Bytes) -> Bytes:
+        width, height = self.pyramid.width, self.pyramid.height
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32) @ self.linear.T + self.offset
         inside = np.zeros(pixels.shape[:2], np.uint8)
         cv2.fillConvexPoly(inside, (16 * corners - 8).astype(np.int32), [1], shift=4)
         return pixels if inside.all() else np.asarray(cv2.copyTo(pixels, inside, np.full_like(pixels, GREY)), np.uint8)
 
-    def labels(self, left: int, top: int) -> Labels:
+    def labels(self, left: int, top: int, learnt_sizes: tuple[float, float]) -> Labels:
         """The labels of the crop, once it is placed at `left`, `top` in a canvas."""
-        photo = self.picture.photo
-        whole = map_boxes(np.concatenate([photo.boxes, photo.ignored]), self.linear, self.offset)
+        photo = self.pyramid.photo
+        mapped = map_boxes(np.concatenate([photo.boxes, photo.ignored]), self.linear, self.offset)
+        whole = np.concatenate([self._pasted(), mapped])
         boxes = np.minimum(np.maximum(whole, 0), np.array([self.width, self.height] * 2, np.float32))
         size, area = sizes(whole), areas(boxes)
-        single = np.arange(len(boxes)) < len(photo.boxes)
-        giant = single & (size > LARGEST)
+        single = np.arange(len(boxes)) < len(self.people) + len(photo.boxes)
+        giant = single & (size > learnt_sizes[1])
         thick = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _THINNEST
-        learnt = single & ~giant & thick & (size >= SMALLEST) & (area >= _MOSTLY_VISIBLE * areas(whole))
+        legible = size >= max(learnt_sizes[0], SMALLEST_ORIGINAL / self.sharpness)
+        learnt = single & ~giant & thick & legible & (area >= _MOSTLY_VISIBLE * areas(whole))
         boxes += np.array([left, top] * 2, np.float32)
         return Labels(boxes[learnt], boxes[~learnt & ~giant & (area > 0)], boxes[giant & (area > 0)])
 
-    def _warp(self, sharpness: float) -> Bytes:
-        """The crop, by way of a copy `sharpness` times its size."""
-        small = round(self.width * sharpness), round(self.height * sharpness)
-        levels, needed = self.picture.levels, 0.8 * self.zoom * sharpness * self.picture.width
+    def _pasted(self) -> Floats:
+        """The boxes of the pasted people, in the crop."""
+        columns, rows = self.camera_size
+        boxes = np.array([paste.box for paste in self.people], np.float32).reshape(-1, 4)
+        return boxes * np.array([self.width / columns, self.height / rows] * 2, np.float32)
+
+    def _warp(self) -> Bytes:
+        """The crop as the camera sees it."""
+        small = self.camera_size
+        levels, needed = self.pyramid.levels, 0.8 * self.zoom * self.sharpness * self.pyramid.width
         level = next((level for level in reversed(levels) if level.shape[1] >= needed), levels[0])
         to_small = np.array([[small[0] / self.width], [small[1] / self.height]])
-        linear = to_small * self.linear * (self.picture.width / level.shape[1], self.picture.height / level.shape[0])
+        linear = to_small * self.linear * (self.pyramid.width / level.shape[1], self.pyramid.height / level.shape[0])
         to_source = cv2.invertAffineTransform(np.hstack([linear, to_small * self.offset[:, None]]))
-        pixels = _resample(level, np.asarray(to_source, np.float64), *small)
-        return np.asarray(pixels if sharpness == 1 else cv2.resize(pixels, (self.width, self.height)), np.uint8)
+        return _resample(level, np.asarray(to_source, np.float64), *small)
 
 
 @kernel

@@ -47,7 +47,7 @@ def test_an_interrupted_training_resumes_and_its_model_finds_fresh_objects(train
         train("--steps", 40)
     assert not (tmp_path / "wagon.npz").exists()
     figures = train("--steps", 40)
-    assert len(steps) == 41
+    assert len(steps) == 81  # forty for each network, and the one that was lost
     assert figures["ap"] > 0.7
     assert f"{figures['ap']:.3f}" in (tmp_path / "wagon.md").read_text()
     assert {path.name for path in tmp_path.iterdir()} == {"set", "wagon.md", "wagon.npz"}

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from detector.arrays import Bytes
-from detector.training.corpus import add_found, ignore_coco_crowd, read_caltech
+from detector.training.corpus import ignore_coco_crowd, read_caltech
 from detector.training.network.held_out import HeldOut
 from detector.training.sources import Photo, as_boxes
+from detector.training.taught import add_bodies, add_found
 
 LABELLED, CROWD, NEW = [0, 0, 40, 100], [200, 0, 400, 100], [100, 0, 140, 100]
 
@@ -60,3 +61,20 @@ def test_a_copy_of_a_measuring_photo_is_recognised(tmp_path: Path) -> None:
     copy = saved(tmp_path / "copy.jpg", np.asarray(cv2.resize(scene(0), (256, 256))[:, ::-1], np.uint8))
     measuring = HeldOut(tmp_path / "data")
     assert (measuring.holds(copy.read()), measuring.holds(own.read())) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("found", "people", "ignored"),
+    [
+        pytest.param([], [], [[90, 10, 120, 80]], id="a head alone hides what is under it"),
+        pytest.param([[95, 10, 115, 70, 0.6]], [[95, 10, 115, 70]], [], id="a head makes a possible person sure"),
+        pytest.param([[95, 10, 115, 70, 0.3]], [], [[90, 10, 120, 80]], id="but not an unlikely one"),
+        pytest.param(
+            [[95, -40, 115, 25, 0.6]], [], [[95, -40, 115, 25], [90, 10, 120, 80]], id="nor one at their feet"
+        ),
+    ],
+)
+def test_heads_become_people(found, people, ignored):
+    heads = Photo(Path(), as_boxes([[100, 10, 110, 20]]), as_boxes([]))
+    taught = add_bodies(heads, np.array(found, np.float32).reshape(-1, 5))
+    assert (taught.boxes.tolist(), taught.ignored.tolist()) == (people, ignored)

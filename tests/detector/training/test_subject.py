@@ -1,12 +1,10 @@
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from detector.catalog import load_model
-from detector.classifiers.cascade import Trees
 from detector.training.person import PERSON
 from detector.training.sources import Photo, as_boxes
 from detector.training.subject import Subject
@@ -18,16 +16,12 @@ def subject_of(*shapes):
 
 def test_the_settings_of_person_follow_from_its_shape():
     shipped = load_model("person")
-    assert (PERSON.profile, PERSON.framing, PERSON.template) == (
-        shipped.profile,
-        shipped.framing,
-        shipped.trees.template,
-    )
+    assert (PERSON.profile, PERSON.framing) == (shipped.profile, shipped.framing)
 
 
 @pytest.mark.parametrize(
     ("shapes", "aspect", "min_height"),
-    [([(200, 100), (300, 100), (90, 90)], 2, 24), ([(12, 24), (9, 3)], 0.5, 32), ([(900, 20)], 4, 12)],
+    [([(200, 100), (300, 100), (90, 90)], 2, 24), ([(12, 24), (9, 3)], 0.5, 24), ([(900, 20)], 4, 12)],
 )
 def test_the_labels_give_the_shape_and_the_min_height(shapes, aspect, min_height):
     assert subject_of(*shapes) == Subject("thing", aspect, min_height)
@@ -36,7 +30,6 @@ def test_the_labels_give_the_shape_and_the_min_height(shapes, aspect, min_height
 @given(st.integers(1, 4000), st.integers(20, 4000))
 def test_any_shape_has_valid_settings_that_turn_with_it(width, height):
     subject = subject_of((width, height))
-    turned, nodes = Subject("thing", 1 / subject.aspect), np.zeros((1, 16))
+    turned = Subject("thing", 1 / subject.aspect, 20)
     assert subject.profile.inset == pytest.approx(turned.profile.inset[::-1], abs=0.011)
     assert subject.framing.core_x < subject.framing.reach_x
-    assert Trees(subject.template, nodes, nodes, nodes, np.zeros(1)).template == subject.template

@@ -15,7 +15,7 @@ def photo(tmp_path):
 
 
 def opened(photo, steps=10):
-    return workspace(photo.path.parent / "work", Subject("thing", 1.5), [Source([photo], 1, 1, 1)], steps)
+    return workspace(photo.path.parent / "work", Subject("thing", 1.5, 20), [Source([photo], 1, 1)], steps)
 
 
 def interrupted(photo, steps=10):
