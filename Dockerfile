@@ -1,6 +1,7 @@
 FROM python:3.11-slim-bookworm
 
 ENV PATH=/opt/mspw/bin:$PATH \
+    ORT_DISABLE_TELEMETRY=1 \
     NUMBA_CACHE_DIR=/var/cache/mspw \
     MSPW_HOST=0.0.0.0 \
     MSPW_DATA_DIR=/data \

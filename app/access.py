@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import secrets
 import time
+from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -17,8 +18,24 @@ from app.store.tokens import Role, Session, Token
 from detector.files import PRIVATE, sync_folder, whole_file
 
 SESSION_S = 30 * 24 * 3600
-_FROM_FILE = Token(id="first", name="made at first start", role=Role.ADMIN)
+RECENT_S = 300
+_FROM_FILE = Token(id=table.FIRST, name="made at first start", role=Role.ADMIN)
 _FROM_ENVIRONMENT = Token(id="environment", name="MSPW_TOKEN", role=Role.ADMIN)
+
+
+class RecentRefusals:
+    """Counts the refusals of the last five minutes, up to a thousand."""
+
+    def __init__(self) -> None:
+        self._times_s: deque[float] = deque(maxlen=1000)
+
+    def add(self) -> None:
+        self._times_s.append(time.monotonic())
+
+    @property
+    def count(self) -> int:
+        since_s = time.monotonic() - RECENT_S
+        return sum(time_s > since_s for time_s in self._times_s)
 
 
 class Access:
@@ -39,8 +56,14 @@ class Access:
             self._tokens[_digest(configured)] = _FROM_ENVIRONMENT
         elif self._token_file.exists() and (stored := self._token_file.read_text("utf-8-sig", "replace").strip()):
             self._tokens[_digest(stored)] = _FROM_FILE
-        if self._admins():
-            return None
+        secret = None if self._admins() else self._make_first()
+        first = next((digest for digest, token in self._tokens.items() if token is _FROM_FILE), None)
+        with suppress(StorageError):
+            dated = _FROM_FILE.model_copy(update={"created": datetime.now(UTC)})
+            await self._database.configure(partial(table.copy_first, first, dated))
+        return secret
+
+    def _make_first(self) -> str:
         secret = _new_secret()
         with whole_file(self._token_file, PRIVATE) as file:
             file.write(f"{secret}\n".encode())
@@ -99,11 +122,10 @@ class Access:
             raise ConflictError("this token is set by MSPW_TOKEN: change that and restart")
         if self._admins() == [token]:
             raise ConflictError("this is the only admin token: create another first")
+        await self._database.configure(partial(table.delete, digest))
         if token is _FROM_FILE:
             self._token_file.unlink(missing_ok=True)
             sync_folder(self._token_file.parent)
-        else:
-            await self._database.configure(partial(table.delete, digest))
 
     def _session_to_evict(self, token_digest: str) -> str:
         """The token's own oldest if it has one, so that one user cannot sign the others out."""

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.access import Access
+from app.access import Access, RecentRefusals
 from app.delivery.dispatch import Dispatch
 from app.records.recorder import Recorder
 from app.store.database import Database
@@ -40,6 +40,7 @@ class Service:
     dispatch: Dispatch
     videos: UploadedVideos
     subscribers: int = 0
+    wrong_keys: RecentRefusals = field(default_factory=RecentRefusals)
 
     @property
     def can_detect(self) -> bool:
@@ -55,9 +56,10 @@ class Service:
             "streams isolated after failing their worker process": sum(map(supervisor.is_isolated, streams)),
             "cameras covered, moved or dark": sum(bool(each.current and each.current.impaired) for each in streams),
             "destinations that do not take their alerts": sum(outbox.error is not None for outbox in self.dispatch),
-            **self.recorder.event_log.problems(),
+            "DeepStack requests with a wrong api_key in the last 5 minutes": self.wrong_keys.count,
         }
-        return self.database.problems() + [f"{problem}: {count}" for problem, count in counts.items() if count]
+        counted = [f"{problem}: {count}" for problem, count in counts.items() if count]
+        return self.database.problems() + self.recorder.problems() + counted
 
 
 @asynccontextmanager
@@ -71,10 +73,11 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             print(f"Admin token (shown once, kept in {settings.token_file}): {first_token}", flush=True)
         registry = Registry(database, settings.media_dir, settings.data_dir.absolute() / "models", settings.workers)
         recorder = Recorder(database, Snapshots(settings.data_dir), registry)
-        stack.callback(recorder.close)
+        stack.push_async_callback(recorder.close)
         stack.push_async_callback(registry.close)
         await recorder.open()
         stack.callback(asyncio.create_task(recorder.save_and_prune()).cancel)
+        stack.callback(asyncio.create_task(recorder.watch_clock()).cancel)
         await registry.resume()
         dispatch = Dispatch(database, recorder.event_log, registry)
         stack.push_async_callback(dispatch.close)

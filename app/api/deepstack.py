@@ -1,6 +1,7 @@
-"""`POST /v1/vision/detection`: the protocol of DeepStack and CodeProject.AI, as Frigate and Home Assistant speak it."""
+"""`POST /v1/vision/detection`: the protocol of DeepStack, as Frigate and Home Assistant speak it."""
 
 import asyncio
+import logging
 import math
 from typing import Any
 
@@ -20,6 +21,7 @@ from app.service import Service
 from detector.catalog import DEFAULT_MODEL
 from detector.options import SearchOptions
 
+logger = logging.getLogger(__name__)
 router = APIRouter(tags=["photos"])
 
 DEFAULT_CONFIDENCE = 0.45  # the protocol's
@@ -66,6 +68,11 @@ async def detect_as_deepstack(request: Request, service: TheService) -> Reply | 
     try:
         form = await _read_form(request, service)
         if not _is_allowed(form, request, service):
+            if not service.wrong_keys.count:  # Frigate takes a refusal for an empty picture, and says nothing
+                logger.warning(
+                    "a DeepStack request from %s has a wrong api_key", request.client and request.client.host
+                )
+            service.wrong_keys.add()
             return _failure(401, "a valid token is needed: send it as the form field api_key")
         return await _detect(form, service)
     except (InputError, UnavailableError, ClientDisconnect) as error:

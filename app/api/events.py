@@ -78,7 +78,7 @@ async def read_event_snapshot(event_id: Annotated[int, Path(ge=0, le=LAST_ID)], 
 async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()], service: TheService) -> None:
     """Without `after`, it starts with the next event."""
     event_log = service.recorder.event_log
-    newest = await event_log.newest_id()
+    newest = event_log.last_id
     selection = Selection(query.stream, query.type, newest if query.after is None else min(query.after, newest))
     await serve_socket(
         socket, service, (event.to_json() async for page in event_log.follow(selection) for event in page)

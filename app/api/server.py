@@ -6,13 +6,39 @@ import socket
 import uvicorn
 from fastapi import FastAPI
 from uvicorn._types import ASGISendEvent
+from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from app.errors import InputError
 
 SHUTDOWN_LIMIT_S = 2
 PING_S = 0.5
+REQUEST_WAIT_S = 10.0
 _UNSENT_BYTES = 16 * 1024
+
+
+class ImpatientHttp(H11Protocol):
+    """Closes a connection that brings no whole request line and headers. Uvicorn would keep it for ever."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._await_request()
+        super().on_response_complete()  # type: ignore[no-untyped-call, unused-ignore]
+
+    def _await_request(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(REQUEST_WAIT_S, self._close_if_idle)
+
+    def _close_if_idle(self) -> None:
+        """A WebSocket has taken the transport over under a protocol of its own."""
+        if self.transport.get_protocol() is self and (self.cycle is None or self.cycle.response_complete):
+            self.transport.close()
 
 
 class PacedWebSocket(WebSocketsSansIOProtocol):
@@ -47,6 +73,7 @@ async def serve_http(api: FastAPI, listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        http=ImpatientHttp,
         ws=PacedWebSocket,
         ws_ping_interval=PING_S,
         ws_max_size=4096,

@@ -2,22 +2,26 @@
 
 from typing import Annotated, cast
 
-from fastapi import APIRouter, Query, Response, WebSocket
+from fastapi import APIRouter, Query, Request, Response, WebSocket
 from pydantic import BaseModel, Field
 
 from app.api.changes import IfMatch, ignoring_read_only, tag
 from app.api.context import TheService
+from app.api.credentials import credential_of
 from app.api.sockets import serve_socket
 from app.domain.results import FrameResult
+from app.domain.sources import public_text
 from app.domain.streams import Name, SourceText, State, StreamSpec
 from app.protocol.messages import Snapshot, TakeSnapshot
+from app.service import Service
+from app.store.tokens import Role
 from app.supervision.status import Stream
 
 router = APIRouter(prefix="/v1/streams", tags=["streams"])
 
 
 class StreamView(StreamSpec):
-    source: str = Field(description="With any password shown as ***")
+    source: str = Field(description="With any password shown as ***. A read token sees no user part or query")
     state: State
     error: str | None
     frames_processed: int
@@ -41,11 +45,17 @@ class StreamChanges(StreamSpec):
     _editable = ignoring_read_only(StreamView, StreamSpec)
 
 
-def view_of(stream: Stream) -> StreamView:
+def _is_admin(request: Request, service: Service) -> bool:
+    token = credential_of(request).token(service.access)
+    return token is not None and token.role is Role.ADMIN
+
+
+def view_of(stream: Stream, is_admin: bool = True) -> StreamView:
+    """The spec is valid already, and checking large zones again would hold up every other request."""
     current = stream.current
-    return StreamView(
-        **stream.spec.model_dump(exclude={"source"}),
-        source=str(stream.source),
+    return StreamView.model_construct(
+        None,
+        **dict(stream.spec) | {"source": str(stream.source) if is_admin else public_text(stream.source)},
         state=stream.state,
         error=stream.error,
         frames_processed=stream.meter.processed,
@@ -57,14 +67,16 @@ def view_of(stream: Stream) -> StreamView:
     )
 
 
-def _tagged_view(stream: Stream, response: Response) -> StreamView:
+def _tagged_view(stream: Stream, response: Response, *, is_admin: bool = True) -> StreamView:
     tag(response, stream.revision)
-    return view_of(stream)
+    return view_of(stream, is_admin)
 
 
 @router.get("")
-async def list_streams(service: TheService) -> StreamList:
-    return StreamList(streams=[view_of(stream) for stream in service.registry])
+async def list_streams(request: Request, service: TheService) -> StreamList:
+    return StreamList.model_construct(
+        streams=[view_of(stream, _is_admin(request, service)) for stream in service.registry]
+    )
 
 
 @router.post("", status_code=201)
@@ -74,8 +86,8 @@ async def add_stream(spec: StreamSpec, response: Response, service: TheService) 
 
 
 @router.get("/{name}")
-async def read_stream(name: str, response: Response, service: TheService) -> StreamView:
-    return _tagged_view(service.registry[name], response)
+async def read_stream(name: str, request: Request, response: Response, service: TheService) -> StreamView:
+    return _tagged_view(service.registry[name], response, is_admin=_is_admin(request, service))
 
 
 @router.patch("/{name}")

@@ -1,23 +1,26 @@
 """`mspw serve`."""
 
 import asyncio
+import hashlib
 import logging
 import os
 import re
 import signal
 import socket
 from contextlib import suppress
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.domain.sources import NetworkCamera, Source, VideoFile, has_secret, parse_source
+from app.domain.sources import NetworkCamera, Source, VideoFile, has_secret, parse_source, public_text
 from app.domain.streams import NAME_LENGTH, StreamSpec
 from app.errors import InputError, StorageError
 from app.logs import log_as_service
-from app.service import Settings, running_service
+from app.service import Service, Settings, running_service
+from app.store import streams
 from app.store.streams import StoredStream
 from app.supervision.registry import Registry
 
@@ -66,8 +69,7 @@ async def _run(settings: Settings, sources: list[Source], listener: socket.socke
 
     _stop_on_signals()
     async with running_service(settings) as service:
-        for source in sources:
-            await _add(service.registry, source)
+        await _add_new(service, sources)
         api = build_api(service)
         host, port = listener.getsockname()[:2]
         logger.info("listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
@@ -106,9 +108,27 @@ def _configured_token() -> str | None:
     return token or None
 
 
-async def _add(registry: Registry, source: Source) -> None:
-    """Add a source unless an earlier start did. A file stands in for a camera, so it loops."""
-    text = source.typed() if isinstance(source, NetworkCamera) else str(source)
+async def _add_new(service: Service, sources: list[Source]) -> None:
+    """A source that the last start was given too is left as it has since been edited, or removed."""
+    given = {hashlib.sha256(os.fsencode(_typed(source))).hexdigest(): source for source in sources}
+    before = await service.database.run(streams.given_sources)
+    stored = {digest for digest, source in given.items() if digest in before or await _add(service.registry, source)}
+    if stored != before:
+        with suppress(StorageError):
+            await service.database.configure(partial(streams.save_given_sources, stored))
+    for stream in service.registry:
+        if str(stream.source) in map(str, sources):
+            name = stream.name
+            logger.info("stream %s plays %s; follow it at /v1/streams/%s/ws", name, public_text(stream.source), name)
+
+
+def _typed(source: Source) -> str:
+    return source.typed() if isinstance(source, NetworkCamera) else str(source)
+
+
+async def _add(registry: Registry, source: Source) -> bool:
+    """Returns whether it was stored. A file stands in for a camera, so it loops."""
+    text = _typed(source)
     known = next((stream for stream in registry if str(stream.source) == str(source)), None)
     spec = StreamSpec(name=_free_name(registry, source), source=text, loop=isinstance(source, VideoFile))
     try:
@@ -119,8 +139,8 @@ async def _add(registry: Registry, source: Source) -> None:
     except StorageError:
         if not known:
             registry.launch(StoredStream(spec, any_file=True))
-    name = known.name if known else spec.name
-    logger.info("stream %s plays %s; follow it at /v1/streams/%s/ws", name, source, name)
+        return False
+    return True
 
 
 def _free_name(registry: Registry, source: Source) -> str:

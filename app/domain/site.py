@@ -1,7 +1,7 @@
 """What holds for the whole site."""
 
 import functools
-from typing import Annotated
+from typing import Annotated, ClassVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -22,6 +22,7 @@ class SiteSettings(BaseModel):
     """Stored as JSON: a new field needs a default, and any other change a migration."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+    clock_is_wrong: ClassVar[bool] = False
 
     time_zone: Annotated[str, AfterValidator(_find_zone)] | None = Field(
         default=None, description="An IANA name; null for the machine's own", examples=["Europe/London"]
@@ -33,3 +34,9 @@ class SiteSettings(BaseModel):
     @property
     def zone(self) -> ZoneInfo | None:
         return ZoneInfo(self.time_zone) if self.time_zone else None
+
+
+class SiteWithWrongClock(SiteSettings):
+    """What workers are told while the time of day cannot be believed."""
+
+    clock_is_wrong: ClassVar[bool] = True

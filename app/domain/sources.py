@@ -33,6 +33,10 @@ class NetworkCamera:
         path = _SECRET_PARAMETER.sub(rf"\1{MASK}", self.path)
         return replace(self, path=path, password=MASK if self.password else self.password).typed()
 
+    def public(self) -> str:
+        """The address with no user part or query, since any part of those may be a secret."""
+        return str(replace(self, user=None, password=None, path=re.split("[?#&;]", self.path)[0]))
+
     def typed(self) -> str:
         login = ":".join(part for part in (self.user, self.password) if part is not None)
         return f"{self.scheme}://{login}{'@' * (self.user is not None)}{self.host}{self.path}"
@@ -96,7 +100,12 @@ def parse_source(text: str, media_dir: Path | None = None) -> Source:
 
 
 def has_secret(source: Source) -> bool:
-    return isinstance(source, NetworkCamera) and str(source) != source.typed()
+    return isinstance(source, NetworkCamera) and source.public() != source.typed()
+
+
+def public_text(source: Source) -> str:
+    """For the log, and for those who may only read."""
+    return source.public() if isinstance(source, NetworkCamera) else str(source)
 
 
 def is_same_camera(first: Source, second: Source) -> bool:

@@ -1,22 +1,28 @@
 """Stores events with their pictures and counts, and lets others follow them without missing one."""
 
 import asyncio
+import errno
 import logging
+import os
 import sqlite3
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.events import Event, EventDetails
 from app.domain.shapes import Line
 from app.errors import StorageError
-from app.store import checkpoints, counts, events
+from app.records.retention import drop_pictures
+from app.store import checkpoints, counts, events, id_mark
 from app.store.database import Database
-from app.store.events import Selection
+from app.store.events import LAST_ID, Selection
 from app.store.snapshots import Snapshots
+from app.store.times import from_ms
 
 logger = logging.getLogger(__name__)
 
@@ -35,39 +41,73 @@ class Entry:
     checkpoint: Checkpoint | None = None
 
 
+class _Numbered(NamedTuple):
+    entry: Entry
+    events: list[Event]
+
+
 class EventLog:
-    """What the disk refuses is held in memory, and stored when it can be."""
+    """Entries are numbered and stored in the order they came.
+
+    Those that the disk refuses, and all behind them, are held in memory, where readers and followers find them too.
+    """
 
     def __init__(self, database: Database, snapshots: Snapshots) -> None:
         self.snapshots = snapshots
+        self.last_id = 0
         self._database = database
-        self._held: deque[Entry] = deque()
+        self._held: deque[_Numbered] = deque()
+        self._given_up_id = 0  # no id up to this one will be stored any more
         self._lost = 0
+        self._missing_id: int | None = None
         self._grown = asyncio.Event()
 
     async def open(self) -> None:
-        await self._database.run(self._skip_used_ids)
+        """A damaged database must not repeat ids, since receivers drop those that they have seen."""
+        stored, given = await self._database.run(events.newest_id), id_mark.read(self._database.folder)
+        if given is None:
+            given = 0 if stored else self.snapshots.highest_reserved_id()
+        self.last_id = self._given_up_id = max(stored, given)
+        id_mark.write(self._database.folder, self.last_id)
+        if given > stored:
+            self._missing_id = given
+            logger.error("the events after id %d, up to id %d, were lost", stored, given)
+            self._database.submit(partial(events.skip_ids_to, given))
 
     def record(self, entry: Entry) -> None:
-        """Returns at once. Any later use of the database finds the entry there."""
-        stored = asyncio.wrap_future(self._database.submit(partial(self._store, entry)))
-        stored.add_done_callback(partial(self._after_storing, entry))
+        """Returns at once. Any later use of the database finds the entry there, unless the disk fails."""
+        time, first_id = from_ms(entry.time_ms), self.last_id + 1
+        raised = [
+            Event(id=event_id, time=time, stream=entry.stream, **dict(details))
+            for event_id, details in enumerate(entry.events, first_id)
+        ]
+        numbered, last_id = _Numbered(entry, raised), raised[-1].id
+        self.last_id = last_id
+        stored = self._database.submit(partial(self._store, numbered))
+        marked = self._database.submit(lambda _: id_mark.write(self._database.folder, last_id))
+        asyncio.wrap_future(marked).add_done_callback(lambda _: self._after_storing(numbered, stored))
 
     async def store_held(self) -> None:
+        await self._database.run(events.newest_id)  # so that every entry has had its first try
         while self._held:
-            await self._database.run(partial(self._store, self._held[0]))
-            self._held.popleft()
-            self._wake_followers()
+            oldest = self._held[0]
+            await self._database.run(partial(self._store, oldest))
+            if self._held and self._held[0] is oldest:
+                self._held.popleft()
 
-    def problems(self) -> dict[str, int]:
-        held = sum(len(entry.events) for entry in self._held)
-        return {"events waiting for the disk": held, "events lost to a failing disk": self._lost}
+    def problems(self) -> list[str]:
+        held = sum(len(each.events) for each in self._held)
+        counted = {
+            "events waiting for the disk": held,
+            "events lost to a failing disk": self._lost,
+            "the newest events were missing from the database at this start, up to id": self._missing_id,
+        }
+        return [f"{problem}: {number}" for problem, number in counted.items() if number]
 
     async def page(self, selection: Selection) -> list[Event]:
-        return await self._database.run(partial(events.page, selection))
-
-    async def newest_id(self) -> int:
-        return await self._database.run(events.newest_id)
+        held = {event.id: event for each in self._held for event in each.events if selection.holds(event)}
+        found = held | {event.id: event for event in await self._database.run(partial(events.page, selection))}
+        return [found[event_id] for event_id in sorted(found, reverse=selection.newest_first)[: selection.limit]]
 
     async def follow(self, selection: Selection) -> AsyncIterator[list[Event]]:
         """For ever: pages of the selected events, in order. A slow follower falls behind, and misses nothing."""
@@ -79,12 +119,14 @@ class EventLog:
             if len(page) < selection.limit:
                 await grown.wait()
 
-    def _skip_used_ids(self, connection: sqlite3.Connection) -> None:
-        """A rebuilt database must not repeat ids, since receivers drop those that they have seen."""
-        if not events.newest_id(connection) and (used := self.snapshots.highest_reserved_id()):
-            events.skip_ids_to(used, connection)
-
-    def _store(self, entry: Entry, connection: sqlite3.Connection) -> None:
+    def _store(self, numbered: _Numbered, connection: sqlite3.Connection) -> bool:
+        """False if an earlier entry is still held."""
+        entry, before_id, stored_id = numbered.entry, numbered.events[0].id - 1, events.newest_id(connection)
+        if stored_id > before_id:
+            return True
+        if max(stored_id, self._given_up_id) < before_id:
+            return False
+        events.skip_ids_to(before_id, connection)
         if entry.checkpoint:
             checkpoints.save(entry.stream, entry.checkpoint, connection)
         lines = {line.name: line for line in entry.lines}
@@ -95,23 +137,34 @@ class EventLog:
             try:
                 self.snapshots.reserve(event_id)
                 if entry.jpeg:
-                    self.snapshots.save(event_id, entry.jpeg)
-                    events.set_snapshot_bytes([event_id], len(entry.jpeg), connection)
+                    self._save_picture(event_id, entry.jpeg, connection)
             except OSError as error:
-                logger.error("event %d has no snapshot: %s", event_id, error.strerror)
+                logger.error("an event has no snapshot: %s", error.strerror)
                 with suppress(OSError):
                     self.snapshots.delete(event_id)
+        return True
 
-    def _after_storing(self, entry: Entry, stored: asyncio.Future[None]) -> None:
-        try:
-            stored.result()
-        except StorageError:
-            if len(self._held) < MOST_HELD:
-                self._held.append(entry)
-            else:
-                self._lost += len(entry.events)
-        else:
-            self._wake_followers()
+    def _save_picture(self, event_id: int, jpeg: bytes, connection: sqlite3.Connection) -> None:
+        """On a disk that is nearly full, the oldest pictures make room for it."""
+        while (short_bytes := len(jpeg) - self.snapshots.spare_bytes()) > 0:
+            if not drop_pictures(self.snapshots, LAST_ID, short_bytes, connection):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        self.snapshots.save(event_id, jpeg)
+        events.set_snapshot_bytes([event_id], len(jpeg), connection)
+
+    def _after_storing(self, numbered: _Numbered, stored: Future[bool]) -> None:
+        if stored.exception() and not isinstance(stored.exception(), StorageError):
+            logger.error("events cannot be stored", exc_info=stored.exception())
+            self._give_up(numbered)
+        elif stored.exception() or not stored.result():
+            self._held.append(numbered)
+            if len(self._held) > MOST_HELD:
+                self._give_up(self._held.popleft())
+        self._wake_followers()
+
+    def _give_up(self, numbered: _Numbered) -> None:
+        self._lost += len(numbered.events)
+        self._given_up_id = max(self._given_up_id, numbered.events[-1].id)
 
     def _wake_followers(self) -> None:
         self._grown.set()

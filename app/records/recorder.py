@@ -3,13 +3,14 @@
 import asyncio
 import itertools
 import sqlite3
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.revisions import Expected, check_revision, revision_of
-from app.domain.site import SiteSettings
+from app.domain.site import SiteSettings, SiteWithWrongClock
 from app.domain.streams import State
 from app.errors import StorageError
 from app.protocol.messages import Checkpointed, Notice, Raised, Removed, ResultReady, StateChanged
@@ -17,7 +18,8 @@ from app.records.event_log import Entry, EventLog
 from app.records.occupancy import OccupancyLog
 from app.records.outages import Outages
 from app.records.retention import DAY_MS, Retention
-from app.store import checkpoints, counts, site, streams
+from app.records.site_clock import SiteClock
+from app.store import checkpoints, counts, events, site, streams
 from app.store.database import Database
 from app.store.snapshots import Snapshots
 from app.store.times import now_ms, to_ms
@@ -27,6 +29,7 @@ from app.supervision.status import Stream
 SAVE_EVERY_S = 10.0
 SAVES_BETWEEN_PRUNINGS = 6
 HISTORY_DAYS = 400
+CLOCK_EVERY_S = 1.0
 
 
 class Recorder:
@@ -41,17 +44,32 @@ class Recorder:
         self._outages = Outages(self.event_log)
         self._changing = asyncio.Lock()
         self._unsaved: dict[str, Checkpoint] = {}
+        self._clock = SiteClock(None, *_read_clocks())
+        self._last_id_at_start = 0
 
     async def open(self) -> None:
+        self._clock = SiteClock(await self._database.run(site.trusted_ms), *_read_clocks())
         self._adopt(await self._database.run(site.load))
-        with suppress(StorageError):
-            await self.event_log.open()
+        await self.event_log.open()
+        self._last_id_at_start = self.event_log.last_id
         for stored in await self._database.run(streams.load):
             await self._outages.resume(stored.spec.name)
         self._registry.listeners.append(self._hear)
 
-    def close(self) -> None:
+    def problems(self) -> list[str]:
+        wrong_clock = "the clock is wrong, so every zone and line is armed: set it, or give the box a time server"
+        return [wrong_clock] * self._clock.is_wrong + self.event_log.problems()
+
+    async def watch_clock(self) -> None:
+        """For ever."""
+        while True:
+            await asyncio.sleep(CLOCK_EVERY_S)
+            self._read_clock()
+
+    async def close(self) -> None:
         self._outages.close()
+        with suppress(StorageError):
+            await self.event_log.store_held()
         self._save_checkpoints(list(self._unsaved))
         self.occupancy.save()
 
@@ -78,19 +96,31 @@ class Recorder:
             with suppress(StorageError):
                 await self.event_log.store_held()
 
+    def _read_clock(self) -> None:
+        """Once a wrong clock is put right, so are the times of the events that it dated."""
+        was_wrong = self._clock.is_wrong
+        if correction := self._clock.read(*_read_clocks()):
+            self._database.submit(partial(events.redate, self._last_id_at_start, *correction))
+        if self._clock.is_wrong != was_wrong:
+            self._adopt(self.settings)
+
     def _adopt(self, settings: SiteSettings) -> None:
         self.settings = settings
-        self._registry.supervisor.configure(settings)
+        self._registry.supervisor.configure(SiteWithWrongClock(**dict(settings)) if self._clock.is_wrong else settings)
 
     def _save_checkpoints(self, names: list[str]) -> None:
         if chosen := {name: self._unsaved.pop(name) for name in names}:
             self._database.submit(partial(_save_checkpoints, chosen))
 
     async def _prune(self) -> None:
-        while await self._database.run(Retention(self.settings, self.event_log.snapshots, now_ms()).prune):
+        self._read_clock()
+        safe_ms = self._clock.safe_ms
+        while await self._database.run(Retention(self.settings, self.event_log.snapshots, safe_ms).prune):
             pass
         for stream in list(self._registry):
-            await self._database.run(partial(counts.forget_history, stream.name, now_ms() - HISTORY_DAYS * DAY_MS))
+            await self._database.run(partial(counts.forget_history, stream.name, safe_ms - HISTORY_DAYS * DAY_MS))
+        if self._clock.trusted_ms:
+            await self._database.run(partial(site.save_trusted_ms, self._clock.trusted_ms))
 
     def _hear(self, stream: Stream, notice: Notice) -> None:
         match notice:
@@ -117,6 +147,10 @@ class Recorder:
         self.occupancy.interrupt(stream.name)
         if stream.state is State.ENDED:
             self.occupancy.save()
+
+
+def _read_clocks() -> tuple[int, int]:
+    return now_ms(), time.monotonic_ns() // 10**6
 
 
 def _save_checkpoints(by_stream: dict[str, Checkpoint], connection: sqlite3.Connection) -> None:

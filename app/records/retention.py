@@ -1,4 +1,4 @@
-"""Keeps events and their pictures within the site's age and size limits."""
+"""Keeps events and their pictures within the site's age and size limits, and within the disk."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -25,28 +25,19 @@ class Retention:
         """Delete one batch of the oldest. Returns False once nothing is left to delete."""
         until_ms = self.now_ms - round(self.settings.retention_days * DAY_MS)
         limit_bytes, stored = round(self.settings.retention_mb * 1e6), events.span(connection)
+        count = events.count(connection)
         # Past the limit pictures go first, for events are small. These may fill half of it.
-        surplus_events = len(stored) - limit_bytes // 2 // EVENT_BYTES
-        surplus_bytes = events.snapshot_bytes(connection) + len(stored) * EVENT_BYTES - limit_bytes
+        surplus_events = count - min(limit_bytes, self.snapshots.disk_bytes() // 2) // 2 // EVENT_BYTES
+        surplus_bytes = events.snapshot_bytes(connection) + count * EVENT_BYTES - limit_bytes
         if (
-            self._drop_pictures(until_ms, LAST_ID, connection)
+            drop_pictures(self.snapshots, until_ms, LAST_ID, connection)
             or self._drop_events(until_ms, _BATCH, connection)
             or self._drop_events(None, surplus_events, connection)
-            or self._drop_pictures(LAST_ID, surplus_bytes, connection)
+            or drop_pictures(self.snapshots, LAST_ID, max(surplus_bytes, -self.snapshots.spare_bytes()), connection)
         ):
             return True
         self.snapshots.sweep(stored.start if stored else LAST_ID, until_ms / 1000)
         return False
-
-    def _drop_pictures(self, until_ms: int, wanted_bytes: int, connection: sqlite3.Connection) -> bool:
-        dropped = []
-        for event_id, size in events.oldest_snapshots(until_ms, _BATCH, connection) if wanted_bytes > 0 else []:
-            self.snapshots.delete(event_id)
-            dropped.append(event_id)
-            if (wanted_bytes := wanted_bytes - size) <= 0:
-                break
-        events.set_snapshot_bytes(dropped, 0, connection)
-        return bool(dropped)
 
     def _drop_events(self, until_ms: int | None, wanted: int, connection: sqlite3.Connection) -> bool:
         delivered = min(destinations.positions(connection).values(), default=LAST_ID - 1)
@@ -57,3 +48,15 @@ class Retention:
         if dropped:
             events.delete(dropped, connection)
         return bool(dropped)
+
+
+def drop_pictures(snapshots: Snapshots, until_ms: int, wanted_bytes: int, connection: sqlite3.Connection) -> bool:
+    """Delete the oldest pictures, up to one batch. Returns whether there were any."""
+    dropped = []
+    for event_id, size in events.oldest_snapshots(until_ms, _BATCH, connection) if wanted_bytes > 0 else []:
+        snapshots.delete(event_id)
+        dropped.append(event_id)
+        if (wanted_bytes := wanted_bytes - size) <= 0:
+            break
+    events.set_snapshot_bytes(dropped, 0, connection)
+    return bool(dropped)

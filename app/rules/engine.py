@@ -112,6 +112,8 @@ class Engine:
             return
 
         def is_on(shape: Zone | Line) -> bool:
+            if shape.schedule and self._site().clock_is_wrong:  # every rule is armed, and nothing is hidden by mistake
+                return not (isinstance(shape, Zone) and shape.ignore)
             return is_armed(shape.schedule, now, self._site().zone)
 
         zones = list(filter(is_on, self._spec.zones))

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from app import limits
 from app.errors import StorageError
-from app.store import last_good, schema
+from app.store import destinations, last_good, schema, site
 from app.store.opening import DATABASE, LAST_GOOD, SET_ASIDE, is_damage, open_database, transaction
 
 logger = logging.getLogger(__name__)
@@ -31,8 +31,9 @@ class Database:
     """Each piece of work is one transaction, on the disk by the time it returns."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._fault: str | None = None
+        self._unread: list[str] = []
         self._thread = ThreadPoolExecutor(1, "database")
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -65,13 +66,15 @@ class Database:
     def problems(self) -> list[str]:
         found = [self._fault] if self._fault else []
         with suppress(OSError):  # a lost disk shows as a fault at the next write
-            if not found and shutil.disk_usage(self._folder).free < LOW_SPACE_BYTES:
+            if not found and shutil.disk_usage(self.folder).free < LOW_SPACE_BYTES:
                 found.append(f"the disk is full or nearly so: under {LOW_SPACE_BYTES // limits.MIB} MiB are free")
             for name, outcome in _AFTER_SETTING_ASIDE.items():
                 found += [
                     f"a corrupt file was set aside as {path.name}, {outcome}; move it away to clear this"
-                    for path in sorted(self._folder.glob(f"{name}{SET_ASIDE}*"))
+                    for path in sorted(self.folder.glob(f"{name}{SET_ASIDE}*"))
                 ]
+        if self._unread:
+            found.append(f"settings of the site or a destination cannot be read: {', '.join(self._unread)}")
         return found
 
     def close(self) -> None:
@@ -92,7 +95,9 @@ class Database:
         if self._fault == _CORRUPT:
             return False
         try:
-            last_good.save(self._connection, self._folder / LAST_GOOD)
+            unread = (name for each in destinations.read(self._connection) for name in each.unread)
+            self._unread = sorted({*site.read(self._connection).unread, *unread})
+            last_good.save(self._connection, self.folder / LAST_GOOD)
             # SQLite takes a damaged log for a short one, and would go back to an older configuration in silence.
             self._connection.execute("PRAGMA wal_checkpoint(RESTART)")
         except (sqlite3.Error, OSError) as error:

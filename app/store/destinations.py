@@ -4,16 +4,26 @@ import sqlite3
 
 from app.domain.destinations import Destination
 from app.store import events
+from app.store.salvage import Salvaged, salvage
 
 
 def load(connection: sqlite3.Connection) -> list[Destination]:
+    return [each.value for each in read(connection) if each.value]
+
+
+def read(connection: sqlite3.Connection) -> list[Salvaged[Destination]]:
     rows = connection.execute("SELECT spec FROM destinations ORDER BY rowid")
-    return [Destination.model_validate_json(spec) for (spec,) in rows]
+    return [salvage(Destination, spec) for (spec,) in rows]
+
+
+def renew_identities(connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE destinations SET spec = json_set(spec, '$.identity', lower(hex(randomblob(4))))")
 
 
 def add(destination: Destination, connection: sqlite3.Connection) -> None:
-    """It is owed what happens from now on."""
-    connection.execute("INSERT INTO destinations VALUES (?, ?)", (destination.name, destination.model_dump_json()))
+    """It is owed what happens from now on. It replaces one of its name that cannot be read."""
+    row = destination.name, destination.model_dump_json()
+    connection.execute("INSERT OR REPLACE INTO destinations VALUES (?, ?)", row)
     advance(destination.name, events.newest_id(connection), connection)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.domain.events import Event, EventDetails, EventType
-from app.store.times import from_ms
+from app.store.times import from_ms, to_ms
 
 HOUR_MS = 3_600_000
 LAST_ID = 2**63 - 1
@@ -25,6 +25,16 @@ class Selection:
     newest_first: bool = False
     limit: int = 100
 
+    def holds(self, event: Event) -> bool:
+        """For an event that is not stored yet."""
+        return (
+            self.after < event.id < self.before
+            and self.stream in (None, event.stream)
+            and self.type in (None, event.type)
+            and (self.since_ms is None or self.since_ms <= to_ms(event.time))
+            and (self.until_ms is None or to_ms(event.time) < self.until_ms)
+        )
+
 
 def add(stream: str, time_ms: int, event: EventDetails, connection: sqlite3.Connection) -> int:
     details = event.model_dump_json(exclude={"type"}, exclude_none=True)
@@ -32,11 +42,25 @@ def add(stream: str, time_ms: int, event: EventDetails, connection: sqlite3.Conn
         "INSERT INTO events (time_ms, stream, type, details) VALUES (?, ?, ?, ?) RETURNING id",
         (time_ms, stream, event.type, details),
     ).fetchone()
-    connection.execute(
-        "INSERT INTO event_hours VALUES (:hour, :id, :id) ON CONFLICT (hour) DO UPDATE SET last_id = :id",
-        {"hour": time_ms // HOUR_MS, "id": event_id},
-    )
+    _index_by_hour([(event_id, time_ms)], connection)
     return int(event_id)
+
+
+def redate(after: int, times_ms: range, shift_ms: int, connection: sqlite3.Connection) -> None:
+    """Shift the events after an id whose times are in that range."""
+    moved = connection.execute(
+        "UPDATE events SET time_ms = time_ms + ? WHERE id > ? AND time_ms >= ? AND time_ms < ? RETURNING id, time_ms",
+        (shift_ms, after, times_ms.start, times_ms.stop),
+    )
+    _index_by_hour(moved.fetchall(), connection)
+
+
+def _index_by_hour(ids_and_times_ms: Sequence[tuple[int, int]], connection: sqlite3.Connection) -> None:
+    connection.executemany(
+        "INSERT INTO event_hours VALUES (:hour, :id, :id)"
+        " ON CONFLICT (hour) DO UPDATE SET first_id = min(first_id, :id), last_id = max(last_id, :id)",
+        [{"hour": time_ms // HOUR_MS, "id": event_id} for event_id, time_ms in ids_and_times_ms],
+    )
 
 
 def page(selection: Selection, connection: sqlite3.Connection) -> list[Event]:
@@ -89,6 +113,10 @@ def span(connection: sqlite3.Connection) -> range:
     """The ids from the oldest stored event to the newest."""
     first, last = connection.execute("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)").fetchone()
     return range(first, last + 1) if first else range(0)
+
+
+def count(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT count(*) FROM events").fetchone()[0])
 
 
 def set_snapshot_bytes(event_ids: Sequence[int], size: int, connection: sqlite3.Connection) -> None:

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.store import counts, destinations, last_good, schema, site, streams, tokens
+from app.errors import StorageError
+from app.store import counts, destinations, events, id_mark, last_good, schema, site, streams, tokens
 from app.store.times import now_ms
 from detector.files import sync_folder
 
@@ -16,10 +17,14 @@ logger = logging.getLogger(__name__)
 DATABASE = "mspw.db"
 LAST_GOOD = "last-good.json"
 SET_ASIDE = ".corrupt-"
+OLDEST_SQLITE = (3, 35)
 
 
 def open_database(folder: Path) -> sqlite3.Connection:
     """A sound database at the newest schema. What is damaged is renamed: first the database, then its copy."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed, found = (".".join(map(str, each)) for each in (OLDEST_SQLITE, sqlite3.sqlite_version_info))
+        raise StorageError(f"mspw needs SQLite {needed} or newer, but this Python has {found}")
     for suspects in [DATABASE, f"{DATABASE}-wal"], [LAST_GOOD]:
         try:
             return _open(folder)
@@ -62,18 +67,27 @@ def _open(folder: Path) -> sqlite3.Connection:
 
 
 def _prepare(connection: sqlite3.Connection, copy: Path) -> None:
-    if schema.version(connection) == 0 and copy.exists():
+    if is_rebuilt := schema.version(connection) == 0 and copy.exists():
         last_good.restore(connection, copy)
         logger.warning("the database was rebuilt with the streams and tokens in %s", copy)
     schema.migrate(connection, len(schema.MIGRATIONS))
+    if is_rebuilt and not (copy.parent / id_mark.NAME).exists():
+        _start_as_another_box(connection, copy)
     # SQLite checks its pages' structure, not what the rows say.
-    specs = [stored.spec for stored in streams.load(connection)]
+    specs = [stored.spec for stored in streams.load(connection) if not stored.unread]
     tokens.load(connection)
     site.load(connection)
     destinations.load(connection)
     for spec in specs:  # the last good copy has no counters, and a migrated line may never have had one
         if counts.totals(spec.name, connection).keys() != {line.key for line in spec.lines}:
             counts.follow_lines(spec.name, spec.lines, now_ms(), connection)
+
+
+def _start_as_another_box(connection: sqlite3.Connection, copy: Path) -> None:
+    """The box that made the copy may still run, and has given ids since. It gave fewer than one a millisecond."""
+    events.skip_ids_to(max(now_ms(), copy.stat().st_mtime_ns // 10**6), connection)
+    destinations.renew_identities(connection)
+    tokens.adopt_first(connection)
 
 
 def _set_aside(folder: Path, names: list[str]) -> None:

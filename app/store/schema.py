@@ -6,7 +6,8 @@ from collections.abc import Callable
 from app.errors import StorageError
 from app.store.migrations import give_shapes_ids
 
-# Append only: a released migration never changes.
+# Append only: a released migration never changes. A new field in a stored spec needs a new version too, even with no
+# steps, so that an older release refuses the folder and leaves it whole.
 # Avoid WITHOUT ROWID: SQLite 3.40 can report such a table as corrupt when it is not.
 MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
     [
@@ -68,11 +69,13 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         give_shapes_ids,
         "DROP TABLE crossings_by_name",
         "DROP TABLE line_totals",
+        "CREATE TABLE given_sources (digest TEXT PRIMARY KEY)",
+        "CREATE TABLE clock (id INTEGER PRIMARY KEY, trusted_ms INTEGER NOT NULL)",
     ],
 ]
 
 # What people set up by hand. These small tables are copied after every change, and hold no BLOB.
-CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations")
+CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations", "given_sources")
 
 
 def version(connection: sqlite3.Connection) -> int:

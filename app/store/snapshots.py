@@ -4,9 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+from app import limits
 from detector.files import sync_folder
 
 PER_FOLDER = 1000
+RESERVE_BYTES = 128 * limits.MIB  # left free for the database, or half of a smaller disk
 
 
 class Snapshots:
@@ -17,6 +19,14 @@ class Snapshots:
 
     def path(self, event_id: int) -> Path:
         return self._root / str(event_id // PER_FOLDER) / f"{event_id}.jpg"
+
+    def disk_bytes(self) -> int:
+        return shutil.disk_usage(self._root.parent).total
+
+    def spare_bytes(self) -> int:
+        """The room for more pictures. It is negative once the reserve is broken into."""
+        disk = shutil.disk_usage(self._root.parent)
+        return disk.free - min(RESERVE_BYTES, disk.total // 2)
 
     def reserve(self, event_id: int) -> None:
         """Make the event's folder, which also records that ids this high have been given."""

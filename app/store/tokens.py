@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+FIRST = "first"  # the id of the token in the token file
+
 
 class Role(enum.StrEnum):
     ADMIN = "admin"
@@ -28,13 +30,26 @@ class Session(NamedTuple):
 
 
 def load(connection: sqlite3.Connection) -> dict[str, Token]:
-    rows = connection.execute("SELECT digest, id, name, role, created FROM tokens ORDER BY rowid")
+    rows = connection.execute(
+        "SELECT digest, id, name, role, created FROM tokens WHERE id != ? ORDER BY rowid", (FIRST,)
+    )
     return {digest: Token(id=id_, name=name, role=role, created=created) for digest, id_, name, role, created in rows}
 
 
 def save(digest: str, token: Token, connection: sqlite3.Connection) -> None:
     row = token.model_dump(mode="json") | {"digest": digest}
     connection.execute("INSERT INTO tokens VALUES (:digest, :id, :name, :role, :created)", row)
+
+
+def copy_first(digest: str | None, token: Token, connection: sqlite3.Connection) -> None:
+    """Keep a row for the token file, which counts only once it is restored into another data folder."""
+    connection.execute("DELETE FROM tokens WHERE id = ? AND digest IS NOT ?", (FIRST, digest))
+    if digest and not connection.execute("SELECT 1 FROM tokens WHERE digest = ?", (digest,)).fetchone():
+        save(digest, token, connection)
+
+
+def adopt_first(connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE tokens SET id = lower(hex(randomblob(6))) WHERE id = ?", (FIRST,))
 
 
 def delete(digest: str, connection: sqlite3.Connection) -> None:

@@ -62,7 +62,11 @@ class Registry:
         """Run a stream without storing it."""
         stream = Stream(stored, self._source(stored.spec, stored.any_file), checkpoint or Checkpoint())
         self._streams[stream.name] = stream
-        if not stored.ended:
+        if stored.unread:
+            advice = "upgrade mspw, or save the stream to go on without them"
+            error = f"stored settings cannot be read ({', '.join(stored.unread)}): {advice}"
+            self._announce(stream, StateChanged(State.FAILED, error))
+        elif not stored.ended:
             self.supervisor.start(stream)
         return stream
 

@@ -19,6 +19,7 @@ from app.supervision.status import Stream
 FOLDER = "uploaded"
 SPARE_BYTES = 256 * limits.MIB  # left free, for events
 _OURS = re.compile(r"[0-9a-f]{16}\.upload")
+_UNFINISHED = ".part"
 
 
 class UploadedVideos:
@@ -28,28 +29,38 @@ class UploadedVideos:
         self._folder = media_dir / FOLDER
         self._registry = registry
         self._arriving: set[str] = set()
+        self._ours = self._played()  # another data folder's streams may play the rest
         registry.listeners.append(self._hear)
-        self._sweep()
+        with suppress(OSError):
+            for path in self._folder.glob(f"*.upload{_UNFINISHED}"):
+                path.unlink()
 
     async def add(self, name: str, chunks: AsyncIterator[bytes]) -> Stream:
         file_name = f"{secrets.token_hex(8)}.upload"
         self._arriving.add(file_name)
+        unfinished = self._folder / f"{file_name}{_UNFINISHED}"
+        self._ours |= {file_name, unfinished.name}
+        self._arriving.add(unfinished.name)
         try:
-            await self._save(self._folder / file_name, chunks)
+            await self._save(unfinished, chunks)
+            unfinished.rename(self._folder / file_name)
             return await self._registry.add(StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True))
         except OSError as error:
             raise StorageError(f"the video cannot be saved in the media folder: {error.strerror}") from None
         finally:
-            self._arriving.discard(file_name)
+            self._arriving -= {file_name, unfinished.name}
             self._sweep()
 
+    def _played(self) -> set[str]:
+        return set(filter(_OURS.fullmatch, (Path(stream.spec.source).name for stream in self._registry)))
+
     def _sweep(self) -> None:
-        """Delete the uploads that no stream plays."""
-        played = {Path(stream.spec.source).name for stream in self._registry} | self._arriving
-        with suppress(OSError):
-            for path in self._folder.iterdir():
-                if _OURS.fullmatch(path.name) and path.name not in played:
-                    path.unlink()
+        """Delete the uploads that our streams have played, and play no more."""
+        wanted = self._played() | self._arriving
+        for name in self._ours - wanted:
+            with suppress(OSError):
+                (self._folder / name).unlink()
+        self._ours = wanted
 
     async def _save(self, path: Path, chunks: AsyncIterator[bytes]) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)

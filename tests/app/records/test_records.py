@@ -3,6 +3,8 @@
 import asyncio
 import csv
 import io
+import os
+import shutil
 from functools import partial
 
 import pytest
@@ -44,7 +46,7 @@ class Records:
             await self.event_log.open()
             for time_ms in times_ms:
                 self.event_log.record(Entry("gate", time_ms, [ENTERED], jpeg))
-            await self.event_log.newest_id()
+            await self.event_log.store_held()
 
         asyncio.run(store())
 
@@ -169,18 +171,33 @@ def test_every_field_of_an_event_has_a_column_and_those_of_0_2_0_keep_their_plac
     assert (columns.index("zone"), columns.index("snapshot")) == (5, 15)
 
 
-def test_what_the_disk_refuses_is_held_reported_and_stored_later(records):
+def test_what_the_disk_refuses_can_be_read_at_once_and_is_stored_in_order(records):
+    offline, online = (EventDetails(type=kind) for kind in ("camera_offline", "camera_online"))
+
     async def scenario():
         records.run(lambda connection: connection.execute("PRAGMA query_only = ON"))
-        records.event_log.record(Entry("gate", NOW_MS, [ENTERED], b"jpeg"))
-        assert await records.event_log.page(Selection()) == []
-        assert records.event_log.problems()["events waiting for the disk"] == 1
+        records.event_log.record(Entry("gate", NOW_MS, [offline], b"jpeg"))
+        (sent,) = await anext(records.event_log.follow(Selection()))
+        assert (sent.id, records.event_log.problems()) == (1, ["events waiting for the disk: 1"])
         records.run(lambda connection: connection.execute("PRAGMA query_only = OFF"))
+        records.event_log.record(Entry("gate", NOW_MS, [online]))
         await records.event_log.store_held()
-        assert not any(records.event_log.problems().values())
-        return await records.event_log.page(Selection())
+        assert records.event_log.problems() == []
 
-    assert [(event.time, bool(event.snapshot)) for event in asyncio.run(scenario())] == [(from_ms(NOW_MS), True)]
+    asyncio.run(scenario())
+    stored = [(event.id, event.type, bool(event.snapshot)) for event in records.run(events.page, Selection())]
+    assert stored == [(1, "camera_offline", True), (2, "camera_online", False)]
+
+
+def test_a_truncated_log_repeats_no_id_and_is_reported(records, tmp_path):
+    records.record([NOW_MS] * 3)
+    copy = shutil.copytree(tmp_path, tmp_path / "copy")
+    os.truncate(copy / f"{DATABASE}-wal", 0)
+    after = Records(copy)
+    after.record([NOW_MS])
+    assert [event.id for event in after.run(events.page, Selection())] == [4]
+    assert after.event_log.problems()[0].endswith("up to id: 3")
+    after.database.close()
 
 
 def test_silence_and_a_covered_lens_are_gaps_and_a_flicker_is_no_peak(records):

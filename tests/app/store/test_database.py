@@ -102,3 +102,9 @@ def test_a_newer_database_is_refused_and_left_alone(folder):
 def test_a_second_service_cannot_share_the_folder(folder):
     with closing(Database(folder)), pytest.raises(StorageError, match="another mspw is using it"):
         Database(folder)
+
+
+def test_an_old_sqlite_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StorageError, match=r"needs SQLite 3\.35 or newer, but this Python has 3\.34\.1"):
+        Database(folder)

@@ -95,3 +95,13 @@ def test_playlists_and_redirects_do_not_lead_out(server, tmp_path):
         eventually(lambda: all(stream["error"] for stream in server.streams()), context=server.streams)
     assert {stream["frames_processed"] for stream in server.streams()} == {0}
     assert "/clip.ts" not in web.requested
+
+
+def test_a_reader_sees_no_user_part_or_query(server):
+    host, reader = f"{LOOPBACK}:{free_port()}", server.http.post("/v1/tokens", json={"name": "reader"}).json()
+    for number, rest in enumerate([f"hunter2@{host}/a", f"{host}/a?p=hunter2", f"{host}/a?pwd=a&hunter2"]):
+        server.add(f"s{number}", f"rtsp://{rest}")
+    with server.client(reader["token"]) as client:
+        shown = [*client.get("/v1/streams").json()["streams"], client.get("/v1/streams/s1").json()]
+    server.http.delete(f"/v1/tokens/{reader['id']}")
+    assert [stream["source"] for stream in shown] == [f"rtsp://{host}/a"] * 4
