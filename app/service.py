@@ -54,7 +54,9 @@ class Service:
             "streams with an error": sum(stream.error is not None for stream in streams),
             "overloaded: streams that lose frames": sum(stream.overloaded for stream in streams),
             "streams isolated after failing their worker process": sum(map(supervisor.is_isolated, streams)),
-            "cameras covered, moved or dark": sum(bool(each.current and each.current.impaired) for each in streams),
+            "cameras covered, moved or dark, or with a frozen, blank or damaged picture": sum(
+                bool(each.current and each.current.impaired) for each in streams
+            ),
             "destinations that do not take their alerts": sum(outbox.error is not None for outbox in self.dispatch),
             "DeepStack requests with a wrong api_key in the last 5 minutes": self.wrong_keys.count,
         }

@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 from rich.console import Console
@@ -14,6 +14,7 @@ from app.cli import options
 from app.cli.annotating import Annotator
 from app.cli.inputs import FileFrame, list_media, printable, search_file
 from app.domain.results import DEFAULT_MIN_SCORE
+from app.domain.view import Rotation, View, ratio_of
 from app.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -27,21 +28,37 @@ def detect(
     draw: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write annotated copies to this file or folder.")
     ] = None,
+    aspect: Annotated[
+        str | None, typer.Option(metavar="W:H", help="The picture's true shape, such as 16:9, before any rotation.")
+    ] = None,
+    rotation: Annotated[int, typer.Option(metavar="DEGREES", help="Turn it clockwise: 0, 90, 180 or 270.")] = 0,
 ) -> None:
     """Find objects in photos and videos, and print one line of JSON a frame."""
+    view = _checked(View(aspect, rotation))
     files = list_media(paths)
     annotator = Annotator(draw, files) if draw else None
     detector = choices.load(min_score)
     failed = False
     with _progress() as progress:
         for path in progress.track(files, description="files", update_period=0.5):
-            frames = search_file(path, detector)
+            frames = search_file(path, detector, view)
             try:
                 _print_results(path, annotator.record(path, frames) if annotator else frames, progress)
             except InputError as error:
                 logger.error("%s", error)
                 failed = True
     raise typer.Exit(int(failed))
+
+
+def _checked(view: View) -> View:
+    if view.rotation not in get_args(Rotation):
+        raise InputError("--rotation must be 0, 90, 180 or 270")
+    try:
+        if view.aspect is not None:
+            ratio_of(view.aspect)
+    except ValueError as error:
+        raise InputError(f"--aspect: {error}") from None
+    return view
 
 
 def _progress() -> Progress:

@@ -11,10 +11,12 @@ from typing import NamedTuple
 from app.cli.options import LoadedModels
 from app.domain.results import FrameResult
 from app.domain.sources import VideoFile
+from app.domain.view import View
 from app.errors import InputError
 from app.media.photos import NotAPhotoError, read_photo
 from app.media.picture import Picture
 from app.media.searching import Searcher
+from app.media.upright import upright
 from app.media.video import Video
 
 logger = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv
 VIDEO_SUFFIXES |= {".mpeg", ".wmv", ".asf", ".ogv", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".y4m"}
 # Such a file starts exactly like a photo.
 _MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
+_AS_FLAGGED = View()
 
 
 class FileFrame(NamedTuple):
@@ -40,11 +43,11 @@ def list_media(paths: Iterable[Path]) -> list[Path]:
     return [file for path in paths for file in _expand(path)]
 
 
-def search_file(path: Path, detector: LoadedModels) -> Iterator[FileFrame]:
+def search_file(path: Path, detector: LoadedModels, view: View = _AS_FLAGGED) -> Iterator[FileFrame]:
     """Search a photo, or every frame of a video in order. Raises `InputError`, naming the file, if it is neither."""
     searcher = None
     with _naming(path):
-        for picture, video in _pictures(path):
+        for picture, video in _pictures(path, view):
             # The process's clock, since --threads spreads a frame over several.
             searcher = searcher or Searcher(
                 printable(path), detector.pipeline(is_video=bool(video)), detector.min_score, time.process_time
@@ -55,7 +58,7 @@ def search_file(path: Path, detector: LoadedModels) -> Iterator[FileFrame]:
 def read_pictures(path: Path) -> Iterator[Picture]:
     """What `search_file` searches."""
     with _naming(path):
-        yield from (picture for picture, _ in _pictures(path))
+        yield from (picture for picture, _ in _pictures(path, _AS_FLAGGED))
 
 
 def printable(path: Path) -> str:
@@ -88,11 +91,12 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"{printable(path)}: {error}") from None
 
 
-def _pictures(path: Path) -> Iterator[tuple[Picture, Video | None]]:
+def _pictures(path: Path, view: View) -> Iterator[tuple[Picture, Video | None]]:
     if photo := _as_photo(path):
-        yield photo, None
+        yield photo if view == _AS_FLAGGED else Picture(lambda: upright(photo.frame.planes, view)), None
         return
     with Video(VideoFile(str(path))) as video:
+        video.decoder.view = view
         yield from ((picture, video) for picture in video.pictures())
     if video.decoder.damaged:
         logger.warning("%s: %d damaged frames were left out", printable(path), video.decoder.damaged)

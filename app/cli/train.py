@@ -25,7 +25,9 @@ _LONGEST_LABEL = 64
 def train(
     set_dirs: SetsArgument,
     label: Annotated[str, typer.Option(metavar="NAME", help="What the model calls the objects that it finds.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, NAME.npz. Its card goes beside it.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The model file, NAME.npz. Its card goes beside it.")
+    ] = None,
     classes: ClassesOption = None,
     steps: Annotated[
         int | None,
@@ -39,10 +41,13 @@ def train(
 
     if not (label := label.strip()) or len(label) > _LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--label needs 1 to {_LONGEST_LABEL} printable characters")
-    check_model_out(out, overwrite, CARD_SUFFIX)
+    if out:
+        check_model_out(out, overwrite, CARD_SUFFIX)
+    elif not check:
+        raise InputError("--out is needed, unless you only --check")
     dataset = read_exports(set_dirs, classes or [label])
     steps = steps or default_steps(dataset)
-    if check:
+    if check or not out:
         print(json.dumps({"classes": dataset.present, "steps": steps, **dataset.counts()}))
         return
     if not all(map(importlib.util.find_spec, _EXTRA)):

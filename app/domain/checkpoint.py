@@ -28,6 +28,7 @@ class EngineMemory(BaseModel):
     clock_s: float = 0.0
     objects: list[Saved] = []
     view: Saved = {}
+    blindness: Saved = {}
     rules: dict[str, RuleMemory] = {}
 
 
@@ -38,6 +39,7 @@ class Checkpoint(BaseModel):
 
     format: Literal[1] = 1
     time: datetime | None = None  # of the last frame
+    next_frame: int = 0  # of a recording in which every frame is searched
     pipeline: PipelineMemory = PipelineMemory()
     engine: EngineMemory = EngineMemory()
 

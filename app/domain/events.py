@@ -21,6 +21,7 @@ class EventType(enum.StrEnum):
     CAMERA_OFFLINE = "camera_offline"
     CAMERA_ONLINE = "camera_online"
     CAMERA_TAMPERED = "camera_tampered"
+    CAMERA_BLIND = "camera_blind"
     CAMERA_RESTORED = "camera_restored"
     TEST = "test"
 
@@ -48,7 +49,9 @@ class EventDetails(BaseModel):
     people: int | None = Field(default=None, description="In the zone")
     duration_s: float | None = Field(default=None, description="In the zone, or offline")
     missing: list[Item] | None = None
-    reason: str | None = Field(default=None, description="Why a camera is offline or tampered, or a visit was cut off")
+    reason: str | None = Field(
+        default=None, description="Why a camera is offline, tampered or blind, or a visit was cut off"
+    )
     frame: int | None = None
     destination: str | None = Field(default=None, description="The only one that a test goes to")
     label: str | None = Field(default=None, description="Of the object that has `track_id`")

@@ -10,7 +10,7 @@ from detector.gear import Wearing
 DEFAULT_MIN_SCORE = 0.5
 PERSON = "person"  # the label of head counts, and of a zone or a line that names no other
 
-Impairment = Literal["covered", "moved", "dark"]
+Impairment = Literal["covered", "moved", "dark", "frozen", "no_signal", "damaged"]
 
 
 class Detection(BaseModel):

@@ -9,6 +9,8 @@ from app.errors import InputError
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 MASK = "***"
+# FFmpeg answers only MD5 challenges, and reports any other as a refused login.
+REFUSED_LOGIN = "wrong password or user name; if they are right, set the camera's digest algorithm to MD5, not SHA-256"
 
 _URL = re.compile(r"([a-z][a-z0-9+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 _DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})|/dev/v4l/by-(?:id|path)/\w[\w.:+-]*")

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from app import limits
 from app.domain.search_options import StreamSearch
 from app.domain.shapes import Line, Zone, identified, named_apart
+from app.domain.view import Aspect, Rotation, View
 from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL
 
@@ -56,6 +57,12 @@ class StreamSpec(StreamSearch):
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1, max_length=limits.MODELS)
     zones: Annotated[list[Zone], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)
+    aspect: Aspect | None = Field(default=None, description="The picture's true shape, before any rotation")
+    rotation: Rotation = Field(default=0, description="Degrees clockwise that turn the picture upright")
+
+    @property
+    def view(self) -> View:
+        return View(self.aspect, self.rotation)
 
     @property
     def rule_labels(self) -> set[str]:

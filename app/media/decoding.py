@@ -1,5 +1,6 @@
 """Packets to upright pictures."""
 
+from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,8 +11,10 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from app import limits
+from app.domain.view import View
 from app.media.faults import VideoError
 from app.media.picture import Picture
+from app.media.upright import flagged_ratio, upright
 from detector.arrays import Bytes
 from detector.frame import Planes
 
@@ -24,9 +27,16 @@ UNDECODABLE = f"no picture can be decoded: the video is damaged, or over {limits
 
 
 class Decoder:
-    """Outlives its container, so that one thread can read packets while another decodes them."""
+    """Outlives its container, so that one thread can read packets while another decodes them.
 
-    def __init__(self, codec: VideoCodecContext, step_s: float) -> None:
+    `view` may be changed between packets. `pixel_ratio` is the container's flag, where it overrules the codec's.
+    """
+
+    def __init__(self, codec: VideoCodecContext, step_s: float, pixel_ratio: Fraction | None) -> None:
+        self.view = View()
+        self._pixel_ratio = pixel_ratio
+        self._keyframe: Picture | None = None
+        self._is_spoilt = False
         codec.thread_count = 1
         codec.options = {"max_pixels": str(limits.VIDEO_PIXELS)}
         self._codec = codec
@@ -40,9 +50,11 @@ class Decoder:
 
     def decode(self, packet: Packet) -> list[Picture]:
         """The pictures that this packet completes. A damaged packet is counted and passed over."""
+        self._is_spoilt = packet.is_corrupt or (self._is_spoilt and not (packet.is_keyframe or self.intra_only))
         try:
             return [self._picture(frame) for frame in self._codec.decode(packet)]
         except av.FFmpegError:
+            self._is_spoilt = True
             self.damaged += 1
             self._next_index += 1
             return []
@@ -62,26 +74,30 @@ class Decoder:
         self._time_s = self._time_s + self._step_s if frame.pts is None or not frame.time_base else frame.time
         self._next_index += 1
         self.decoded += 1
-        return Picture(partial(self._upright, frame), self._next_index - 1, self._time_s)
+        self._is_spoilt |= frame.is_corrupt
+        pixel_ratio = self._pixel_ratio or self._codec.sample_aspect_ratio or 1
+        pixels = partial(_upright, frame, self._reformatter, self.view, float(pixel_ratio))
+        if frame.key_frame or self.intra_only:
+            self._keyframe = Picture(pixels)
+        return Picture(pixels, self._next_index - 1, self._time_s, self._keyframe, self._is_spoilt)
 
-    def _upright(self, frame: av.VideoFrame) -> Planes:
-        quarter_turns = round(frame.rotation / 90) % 4
-        planes = [_as_array(plane) for plane in self._limited_yuv420(frame).planes]
-        if quarter_turns:
-            planes = [np.ascontiguousarray(np.rot90(plane, quarter_turns)) for plane in planes]
-        return Planes(*planes)
 
-    def _limited_yuv420(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG:
-            return frame
-        return self._reformatter.reformat(
-            frame,
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None,
-            src_color_range=frame.color_range,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+def _upright(frame: av.VideoFrame, reformatter: VideoReformatter, view: View, pixel_ratio: float) -> Planes:
+    planes = Planes(*(_as_array(plane) for plane in _limited_yuv420(frame, reformatter).planes))
+    return upright(planes, view, flagged_ratio(frame.width, frame.height, pixel_ratio), frame.rotation)
+
+
+def _limited_yuv420(frame: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
+    if frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG:
+        return frame
+    return reformatter.reformat(
+        frame,
+        format="yuv420p",
+        dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None,
+        src_color_range=frame.color_range,
+        dst_color_range=ColorRange.MPEG,
+        threads=1,
+    )
 
 
 def _as_array(plane: VideoPlane) -> Bytes:

@@ -4,7 +4,7 @@ import errno
 
 import av.error
 
-from app.domain.sources import LocalCamera, NetworkCamera, Source
+from app.domain.sources import REFUSED_LOGIN, LocalCamera, NetworkCamera, Source
 from app.errors import InputError
 
 
@@ -47,7 +47,7 @@ _DEVICE_CODES = {
 
 def explain(error: av.error.FFmpegError, source: Source) -> VideoError:
     if isinstance(error, av.error.HTTPUnauthorizedError):
-        return LoginError("wrong password or user name")
+        return LoginError(REFUSED_LOGIN)
     if isinstance(error, av.error.DecoderNotFoundError):
         return VideoError(UNKNOWN_CODEC)
     if isinstance(source, NetworkCamera):

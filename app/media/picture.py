@@ -13,11 +13,17 @@ from detector.frame import Frame, Planes
 
 @dataclass
 class Picture:
-    """`pixels` runs on first use, so that a picture that is never searched costs only its decoding."""
+    """`pixels` runs on first use, so that a picture that is never searched costs only its decoding.
+
+    A video's picture has the latest `keyframe`, which may be a copy of itself. It is `damaged` if data has been lost
+    since that.
+    """
 
     pixels: Callable[[], Bytes | Planes]
     index: int = 0
     time_s: float = 0.0
+    keyframe: "Picture | None" = None
+    damaged: bool = False
 
     @cached_property
     def frame(self) -> Frame:

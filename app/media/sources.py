@@ -14,7 +14,8 @@ TIMEOUT_S = 4.0
 _CONTAINERS = "mov,matroska,avi,flv,live_flv,mpegts,mpeg,asf,ogg,mxf,nut,dhav,ivf,yuv4mpegpipe,mpjpeg"
 _BARE_STREAMS = "h264,hevc,mjpeg,m4v,mpegvideo,obu"
 _FILE = {"protocol_whitelist": "file", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS},jpeg_pipe"}
-_LIVE = {"analyzeduration": "1", "timeout": str(int(TIMEOUT_S * 1e6))}
+# Cameras sign their own certificates.
+_LIVE = {"analyzeduration": "1", "tls_verify": "0", "timeout": str(int(TIMEOUT_S * 1e6))}
 _HTTP = _LIVE | {"protocol_whitelist": "http,https,tcp,tls", "format_whitelist": f"{_CONTAINERS},{_BARE_STREAMS}"}
 _RTSP = _LIVE | {
     "protocol_whitelist": "rtp,udp,tcp,tls",

@@ -10,8 +10,11 @@ from av.container import InputContainer
 from app.domain.sources import Source, VideoFile, may_be_recording
 from app.media.decoding import Decoder, Packet
 from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
+from app.media.losses import losses_in_this_thread
 from app.media.picture import Picture
 from app.media.sources import TIMEOUT_S, open_source
+
+_TIMED_FORMATS = ("rtsp", "mpegts", "flv", "live_flv", "mov", "matroska")
 
 
 class Video:
@@ -31,7 +34,10 @@ class Video:
             raise
         self.frame_count = self._stream.frames or None
         self.step_s = 1 / float(self._stream.guessed_rate or self._stream.average_rate or 25)
-        self.decoder = Decoder(self._stream.codec_context, self.step_s)
+        flag, codec = self._stream.sample_aspect_ratio, self._stream.codec_context
+        self.decoder = Decoder(codec, self.step_s, None if flag == codec.sample_aspect_ratio else flag)
+        # FFmpeg makes timestamps up for the formats that have none.
+        self.has_clock = self._container.format.name.split(",")[0] in _TIMED_FORMATS
         self.is_recording = isinstance(source, VideoFile) or (may_be_recording(source) and bool(self.frame_count))
 
     def __enter__(self) -> Self:
@@ -48,7 +54,7 @@ class Video:
         self._waiting_since = time.monotonic()
         try:
             # Every stream is read, or a camera that goes on sending only sound would never time out.
-            for packet in self._container.demux():
+            for packet in self._marking_losses(self._container.demux()):
                 if self._has_timed_out():
                     raise VideoError(SILENT)
                 if packet.stream.index == self._stream.index:
@@ -62,6 +68,18 @@ class Video:
         for packet in self.packets():
             yield from self.decoder.decode(packet)
         self.decoder.require_pictures()
+
+    def _marking_losses(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        """A frame is handed over once the next has begun, so a loss may belong to either."""
+        if self._container.format.name != "rtsp":
+            yield from packets
+            return
+        before_last = last = losses_in_this_thread()
+        for packet in packets:
+            losses = losses_in_this_thread()
+            packet.is_corrupt |= losses > before_last
+            before_last, last = last, losses
+            yield packet
 
     def _has_timed_out(self) -> bool:
         """Only the clock can tell: demuxers pass a timeout off as bad data, a last packet or the end."""

@@ -32,7 +32,9 @@ class Outages:
 
     def on_change(self, stream: Stream) -> None:
         name = stream.name
-        if stream.error and name not in self._offline_since_ms and name not in self._pending:
+        if stream.error and stream.state is State.CONNECTING:  # the camera answers, and a picture is on its way
+            self._cancel(name)
+        elif stream.error and name not in self._offline_since_ms and name not in self._pending:
             self._pending[name] = asyncio.get_running_loop().call_later(GRACE_S, self._raise, stream, now_ms())
         elif stream.state in (State.LIVE, State.ENDED):
             since_ms = self.forget(name)
@@ -42,13 +44,16 @@ class Outages:
                 self._event_log.record(Entry(name, now_ms(), [online]))
 
     def forget(self, name: str) -> int | None:
-        if name in self._pending:
-            self._pending.pop(name).cancel()
+        self._cancel(name)
         return self._offline_since_ms.pop(name, None)
 
     def close(self) -> None:
         for name in list(self._pending):
             self.forget(name)
+
+    def _cancel(self, name: str) -> None:
+        if name in self._pending:
+            self._pending.pop(name).cancel()
 
     def _raise(self, stream: Stream, since_ms: int) -> None:
         del self._pending[stream.name]

@@ -13,6 +13,8 @@ from app.domain.schedule import is_armed
 from app.domain.shapes import Line, Zone
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
+from app.media.picture import Picture
+from app.rules.blindness import BlindnessCheck
 from app.rules.catalog import build_rules
 from app.rules.clock import FrameClock
 from app.rules.gear import GearCheck, with_gear
@@ -44,6 +46,7 @@ class Engine:
         self.armed_zones: list[Zone] = []  # masks apart
         self._spec = spec
         self._site = site
+        self._blindness = BlindnessCheck(memory.blindness)
         self._gear = GearCheck(gear)
         self._objects = Objects(memory.objects)
         self._size = (1, 1)
@@ -56,28 +59,43 @@ class Engine:
     def configure(self, spec: StreamSpec) -> list[EventDetails]:
         """Every rule that stays keeps its state. Returns the last events of those that go."""
         before, self._handed = self._rule_memories(), {}
+        events = self.tamper.forget_view() if spec.rotation != self._spec.rotation else []
         self._spec, self._armed_second = spec, None
         self._rules = dict(build_rules(spec, self._size, lambda key: before[key].state if key in before else {}))
-        return [event for key in before if key not in self._rules for event in before[key].cut_off(Cutoff.REMOVED)]
+        gone = (before[key] for key in before if key not in self._rules)
+        return events + [event for rule in gone for event in rule.cut_off(Cutoff.REMOVED)]
 
-    def observe(self, frame: Frame, detections: Sequence[Detection], time_s: float, now: datetime) -> Verdict:
-        """`time_s` is the frame's own time, which timers go by. `now` is its time of day, for schedules."""
+    def observe(
+        self,
+        frame: Frame,
+        detections: Sequence[Detection],
+        time_s: float,
+        now: datetime,
+        picture: Picture | None = None,
+    ) -> Verdict:
+        """`time_s` is the frame's own time, which timers go by. `now` is its time of day, for schedules.
+
+        `picture` is what the frame was decoded as, which shows a frozen or damaged video.
+        """
         events = []
         if (frame.width, frame.height) != self._size:
             self._size = frame.width, frame.height
             events += self.configure(self._spec)
         self._arm(now)
         self.clock.tick(time_s, self._spec.fps)
-        events += self.tamper.update(frame, detections, self.clock.now_s)
-        if self.tamper.suspicion:
-            self.lose_sight(self.tamper.suspicion)
+        # Shapes hold only for the view that they were drawn on.
+        is_paused = bool(self._rules) and self.tamper.is_displaced(frame, detections)
+        events += self._check_camera(picture or Picture(lambda: frame.planes), frame, detections)
+        impaired = self._blindness.impairment or ("moved" if is_paused else None)
+        if reason := "moved" if is_paused else self.tamper.suspicion or impaired:
+            self.lose_sight(reason)
         unmasked = [each for each in detections if not self._is_masked(each)]
-        moment = self._objects.update(unmasked, self.clock.now_s, self.clock.step_s)
+        moment = self._objects.update([] if is_paused else unmasked, self.clock.now_s, self.clock.step_s)
         self._gear.update(moment, frame)
         outcomes = self._judge(moment)
         events += [event for outcome in outcomes for event in outcome.events]
         zones = [outcome.zone for outcome in outcomes if outcome.zone]
-        return Verdict([with_gear(each, moment) for each in unmasked], zones, self.tamper.impairment, events, moment)
+        return Verdict([with_gear(each, moment) for each in unmasked], zones, impaired, events, moment)
 
     def lose_sight(self, reason: str) -> None:
         """The visit of whoever is not seen again ends with this reason."""
@@ -92,7 +110,16 @@ class Engine:
 
     def memory(self) -> EngineMemory:
         objects, view = self._objects.save(), self.tamper.save()
-        return EngineMemory(clock_s=self.clock.now_s, objects=objects, view=view, rules=self._rule_memories())
+        blindness, rules = self._blindness.save(), self._rule_memories()
+        return EngineMemory(clock_s=self.clock.now_s, objects=objects, view=view, blindness=blindness, rules=rules)
+
+    def _check_camera(self, picture: Picture, frame: Frame, detections: Sequence[Detection]) -> list[EventDetails]:
+        had_card = self._blindness.impairment == "no_signal"
+        events = self.tamper.update(frame, detections, self.clock.now_s)
+        events += self._blindness.update(picture, self.tamper.impairment, self.clock.now_s, self.clock.step_s)
+        if had_card and self._blindness.impairment != "no_signal":  # what it had learnt was the card
+            events += self.tamper.forget_view()
+        return events
 
     def _rule_memories(self) -> dict[str, RuleMemory]:
         return self._handed | {

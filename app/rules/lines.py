@@ -37,6 +37,9 @@ class LineRule:
     def update(self, moment: Moment, armed: bool) -> Outcome:
         """Someone who vanishes just past the line, as through a door, has crossed it."""
         walks = self.state.by_track
+        for each in *moment.known.values(), *moment.gone:
+            if each.lost_to == "moved":  # it was the picture that crossed the line
+                walks.pop(each.id, None)
         settled = [(each, self._step(each, moment.step_s)) for each in moment.visible(self.shape.labels)]
         settled += [(each, walks.pop(each.id).net) for each in moment.gone if each.id in walks]
         return Outcome([self._event(each, net) for each, net in settled if net and armed and each.is_confirmed])

@@ -1,8 +1,9 @@
 """Notices a camera that is covered or knocked, by comparing fine detail with a memory of it. Light does not matter."""
 
 import base64
+import math
 from collections.abc import Sequence
-from typing import cast
+from typing import TypeVar, cast
 
 import cv2
 import numpy as np
@@ -11,13 +12,13 @@ from pydantic import BaseModel
 from app.domain.checkpoint import Saved
 from app.domain.events import EventDetails, EventType
 from app.domain.results import Detection, Impairment
-from detector.arrays import Floats, Mask
+from detector.arrays import Bytes, Floats, Mask
 from detector.frame import Frame
 
 CHECK_S = 0.5
 STEADY_S = 1.5  # a view must first hold still, so that a moving camera raises nothing
 HOLD_S = 3.0
-ACCEPT_S = 60.0  # then a new view is the view
+ACCEPT_S = 60.0  # then a new view that has held still is the view
 _MEMORY_S = 4.0
 _MOST_LEARNT = 0.5  # from one check
 
@@ -28,6 +29,13 @@ _LEAST_CORRELATION = 0.35
 _CHANGED_SHARE = 0.7
 _COVERED_DETAIL = 0.3  # of what is remembered
 _DARK = 28
+_CAPTIONS = 0.15  # of the height, at the top and at the bottom, where cameras write their name and clock
+_ALIGNED = 0.7  # correlation
+_LEAST_SHIFT = 0.75  # pixels of the thumbnail
+_SURE_SHIFT = 0.2  # the peak of the phase correlation
+_WINDOW = cv2.createHanningWindow((_WIDTH, _HEIGHT), cv2.CV_32F)
+
+_Image = TypeVar("_Image", Bytes, Floats)
 
 
 class _State(BaseModel):
@@ -46,6 +54,7 @@ class TamperCheck:
     def __init__(self, saved: Saved | None = None) -> None:
         self._state = _State.model_validate(saved or {})
         self._memory = _unpacked(self._state.memory) if self._state.memory else None
+        self._new_view: Floats | None = None
 
     @property
     def impairment(self) -> Impairment | None:
@@ -63,12 +72,29 @@ class TamperCheck:
     def save(self) -> Saved:
         return self._state.model_dump(mode="json") | {"memory": None if self._memory is None else _packed(self._memory)}
 
+    def is_displaced(self, frame: Frame, detections: Sequence[Detection]) -> bool:
+        """Whether this very frame shows another view than the one remembered, or that one shifted."""
+        if self._memory is None:
+            return False
+        clear = _clear_of(detections, frame)
+        detail, memory = _detail(thumbnail(frame)) * clear, self._memory * clear
+        if _compare(detail, memory, _ALIGNED) != "moved":
+            return False
+        shift, peak = cv2.phaseCorrelate(detail * _WINDOW, memory * _WINDOW)
+        return (peak >= _SURE_SHIFT and math.hypot(*shift) >= _LEAST_SHIFT) or _compare(detail, memory) == "moved"
+
+    def forget_view(self) -> list[EventDetails]:
+        """Learn the view afresh. Returns the event that ends its impairment, if one was raised."""
+        was_raised = self.impairment in ("covered", "moved")
+        self._memory, self._state = None, _State()
+        return [EventDetails(type=EventType.CAMERA_RESTORED)] * was_raised
+
     def update(self, frame: Frame, detections: Sequence[Detection], time_s: float) -> list[EventDetails]:
         state = self._state
         if state.checked_s is not None and time_s - state.checked_s < CHECK_S:
             return []
-        grey, clear = _thumbnail(frame), _clear_of(detections, frame)
-        detail = (grey - cv2.blur(grey, (5, 5))) * clear
+        grey, clear = thumbnail(frame), _clear_of(detections, frame)
+        detail = _detail(grey) * clear
         if self._memory is None:
             self._memory = detail.copy()
         change = _compare(detail, self._memory * clear)
@@ -77,7 +103,7 @@ class TamperCheck:
         state.checked_s, state.change = time_s, change
         if state.impairment in ("covered", "moved"):
             return self._await_return(detail, step_s)
-        is_dark = grey.mean() < _DARK and _strength(detail).max() < _LEAST_DETAIL and not detections
+        is_dark = grey.mean() < _DARK and _strength(inside_captions(detail)).max() < _LEAST_DETAIL and not detections
         state.impairment = "dark" if is_dark else None
         if change and self.knows_view:
             return self._suspect(step_s)
@@ -100,6 +126,8 @@ class TamperCheck:
         state = self._state
         state.impairment = state.change or state.impairment
         state.restored_s = 0 if state.change else state.restored_s + step_s
+        if self._new_view is None or _compare(detail, self._new_view):  # a camera on a tour has no one new view
+            self._new_view, state.changed_s = detail, 0
         state.changed_s = state.changed_s + step_s if state.change == "moved" else 0
         if state.changed_s >= ACCEPT_S:
             self._memory, self._state = detail, _State(checked_s=state.checked_s)
@@ -117,7 +145,16 @@ def _unpacked(text: str) -> Floats:
     return np.frombuffer(base64.b64decode(text), "<f2").reshape(_HEIGHT, _WIDTH).astype(np.float32)
 
 
-def _thumbnail(frame: Frame) -> Floats:
+def inside_captions(image: _Image) -> _Image:
+    margin = int(_CAPTIONS * len(image))
+    return image[margin : len(image) - margin]
+
+
+def _detail(grey: Floats) -> Floats:
+    return cast(Floats, grey - cv2.blur(grey, (5, 5)))
+
+
+def thumbnail(frame: Frame) -> Floats:
     """Sixteen samples a pixel, whatever the frame's size."""
     samples = cv2.resize(frame.planes.y, (4 * _WIDTH, 4 * _HEIGHT), interpolation=cv2.INTER_NEAREST)
     return cv2.resize(samples, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA).astype(np.float32)
@@ -132,14 +169,14 @@ def _clear_of(detections: Sequence[Detection], frame: Frame) -> Floats:
     return clear
 
 
-def _compare(detail: Floats, memory: Floats) -> Impairment | None:
+def _compare(detail: Floats, memory: Floats, least_correlation: float = _LEAST_CORRELATION) -> Impairment | None:
     judged = _detailed(memory)
     if judged.sum() < _LEAST_CELLS:
         return None
     now, then = _strength(detail)[judged], _strength(memory)[judged]
     # Either sign will do, since infrared swaps light and dark.
     correlation = np.abs(_cell_means(detail * memory)[judged]) / (now * then + 1e-3)
-    if (correlation < _LEAST_CORRELATION).mean() < _CHANGED_SHARE:
+    if (correlation < least_correlation).mean() < _CHANGED_SHARE:
         return None
     least = max(_COVERED_DETAIL * float(np.median(then)), 0.8 * _LEAST_DETAIL)
     return "covered" if np.median(now) < least else "moved"

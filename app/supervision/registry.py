@@ -93,7 +93,7 @@ class Registry:
             check_revision(stream.revision, expected)
             old, stored = stream.spec, self._edited(stream, changes)
             spec = stored.spec
-            if spec == old and stream.state is not State.FAILED:
+            if spec == old and not stream.awaits_save:
                 return stream
             if (spec.models, spec.rule_labels) != (old.models, old.rule_labels):
                 await check_labels(spec, self.supervisor)
@@ -142,7 +142,7 @@ class Registry:
     def _must_open(self, stream: Stream, spec: StreamSpec) -> bool:
         """Whether an edit to `spec` connects to the camera, or plays the recording from its start, once more."""
         old = stream.spec
-        if stream.state is State.FAILED or spec.source != old.source:
+        if stream.awaits_save or spec.source != old.source:
             return True
         if spec.realtime != old.realtime and may_be_recording(stream.source):
             return True
@@ -151,7 +151,7 @@ class Registry:
     def _reopen(self, stream: Stream, stored: StoredStream) -> None:
         source = self._source(stored.spec, stored.any_file)
         self.supervisor.stop(stream)
-        if not is_same_camera(source, stream.source):
+        if not is_same_camera(source, stream.source) or stored.spec.realtime != stream.spec.realtime:
             self._cut_off(stream, Cutoff.NEW_SOURCE)
         stream.spec, stream.revision, stream.source = stored.spec, stored.revision, source
         self._announce(stream, StateChanged(State.CONNECTING))

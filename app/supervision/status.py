@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.results import FrameResult
-from app.domain.sources import Source
+from app.domain.sources import REFUSED_LOGIN, Source
 from app.domain.streams import State
 from app.errors import ConflictError
 from app.protocol.messages import ResultReady, StateChanged
@@ -61,6 +61,11 @@ class Stream:
     def watching(self) -> bool:
         result = self.current
         return result is not None and not result.impaired
+
+    @property
+    def awaits_save(self) -> bool:
+        """Whether saving it, even unchanged, tries its source again."""
+        return self.state is State.FAILED or self.error == REFUSED_LOGIN
 
     @property
     def overloaded(self) -> bool:

@@ -37,7 +37,8 @@ class Analysis:
         self.engine = Engine(spec, site, load_gear_network(), checkpoint.engine)
         self.engine.lose_sight(Cutoff.RESTARTED)
         self.last_frame_time = checkpoint.time
-        self._spec = spec
+        self.next_frame = checkpoint.next_frame
+        self.spec = spec
         self._site = site
         self._handed: Checkpoint | None = checkpoint  # until the first picture
         self._searcher: Searcher | None = None
@@ -46,17 +47,17 @@ class Analysis:
         self._focused: list[Zone] | None = None
 
     def configure(self, spec: StreamSpec, now: datetime) -> Raised | None:
-        self._spec = spec
+        self.spec = spec
         return self._without_picture(self.engine.configure(spec), now)
 
     def use_models(self, classifiers: list[Classifier]) -> None:
         """Other models or search options take another pipeline, which inherits the tracks."""
-        options = self._spec.search_options()
-        self._spec.check_labels({each.profile.label for each in classifiers})
+        options = self.spec.search_options()
+        self.spec.check_labels({each.profile.label for each in classifiers})
         if options != self._options or list(map(id, classifiers)) != list(map(id, self._classifiers)):
             pipeline = Pipeline(classifiers, options, Mode.VIDEO)
             pipeline.resume(self.checkpoint().pipeline)
-            self._searcher, self._focused = Searcher(self._spec.name, pipeline), None
+            self._searcher, self._focused = Searcher(self.spec.name, pipeline), None
             self._classifiers, self._options = classifiers, options
 
     def analyse(self, picture: Picture, now: datetime) -> AnalysedPicture:
@@ -65,7 +66,7 @@ class Analysis:
         check_min_height(self._options.min_height, picture.frame)
         self._allow_for_absence(self._searcher.pipeline, now)
         found = self._searcher.find(picture)
-        verdict = self.engine.observe(picture.frame, found.detections, picture.time_s, now)
+        verdict = self.engine.observe(picture.frame, found.detections, picture.time_s, now, picture)
         self.last_frame_time = now
         self._focus(self._searcher.pipeline)
         reported = found._replace(detections=verdict.detections)
@@ -74,8 +75,8 @@ class Analysis:
         if verdict.events:
             events = [event.model_copy(update={"frame": picture.index}) for event in verdict.events]
             heads = found.findings.detections if self._site().blur_heads else None
-            jpeg = evidence(picture.frame, self._spec, verdict, heads)
-            raised = Raised(now, events, self.checkpoint(), jpeg, crossed_lines(self._spec, events))
+            jpeg = evidence(picture.frame, self.spec, verdict, heads)
+            raised = Raised(now, events, self.checkpoint(), jpeg, crossed_lines(self.spec, events))
         picture.frame.shed_features()
         return AnalysedPicture(picture, found.findings, result, raised)
 
@@ -89,12 +90,17 @@ class Analysis:
         else:
             assert self._searcher
             pipeline = self._searcher.pipeline.memory()
-        return Checkpoint(time=self.last_frame_time, pipeline=pipeline, engine=self.engine.memory())
+        return Checkpoint(
+            time=self.last_frame_time, next_frame=self.next_frame, pipeline=pipeline, engine=self.engine.memory()
+        )
 
     def _allow_for_absence(self, pipeline: Pipeline, now: datetime) -> None:
-        """Time has passed since the checkpoint, in which people have moved and their visits have gone on."""
+        """Time has passed since the checkpoint, in which people have moved and their visits have gone on.
+
+        A recording that carries on from its next frame has stood still meanwhile.
+        """
         if self._handed and self._handed.time:
-            away_s = max((now - self._handed.time).total_seconds(), 0)
+            away_s = 0 if self._handed.next_frame else max((now - self._handed.time).total_seconds(), 0)
             pipeline.resume(self._handed.pipeline, away_s)
             self.engine.clock.now_s += away_s
         self._handed = None
@@ -105,4 +111,4 @@ class Analysis:
             pipeline.focus([np.array(zone.polygon) for zone in self._focused])
 
     def _without_picture(self, events: list[EventDetails], now: datetime) -> Raised | None:
-        return Raised(now, events, self.checkpoint(), None, crossed_lines(self._spec, events)) if events else None
+        return Raised(now, events, self.checkpoint(), None, crossed_lines(self.spec, events)) if events else None

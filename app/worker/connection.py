@@ -20,8 +20,10 @@ logger = logging.getLogger(__name__)
 
 FIRST_RETRY_S = 0.25
 LONGEST_RETRY_S = 2.0
-# Cameras lock an account after a few wrong passwords in quick succession.
-LOGIN_RETRY_S = 30.0
+# A camera that is starting may refuse a good login once. But five wrong ones in half an hour lock the address out, and
+# a try may send two readings of the password.
+FIRST_LOGIN_RETRY_S = 30.0
+LOGIN_RETRY_S = 3600.0
 
 
 class Connection:
@@ -36,6 +38,7 @@ class Connection:
         self._stopped = threading.Event()
         self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
         self._tried_s = 0.0
+        self._was_refused = False
         threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
 
     def stop(self) -> None:
@@ -51,13 +54,17 @@ class Connection:
             except (InputError, ModelError) as error:
                 if frame_loop.searched > before:
                     self._backoff.reset()
-                retry_s = LOGIN_RETRY_S if isinstance(error, LoginError) else self._backoff.next_pause_s()
+                retry_s = self._login_pause_s() if isinstance(error, LoginError) else self._backoff.next_pause_s()
                 self._fail(frame_loop, str(error), retry_s)
             except Exception as error:
                 logger.exception("stream %s failed", self.spec.name)
                 frame_loop = self._new_frame_loop()
                 self._fail(frame_loop, f"internal error ({type(error).__name__}): see the log", LONGEST_RETRY_S)
         self.frame_loop = None
+
+    def _login_pause_s(self) -> float:
+        was_refused, self._was_refused = self._was_refused, True
+        return LOGIN_RETRY_S if was_refused else FIRST_LOGIN_RETRY_S
 
     def _new_frame_loop(self) -> FrameLoop:
         """It carries on from the last checkpoint."""
@@ -67,6 +74,7 @@ class Connection:
     def _play_once(self, frame_loop: FrameLoop) -> None:
         frame_loop.follow_edits()
         with Video(self._start.source) as video:
+            self._was_refused = False
             frame_loop.play(video)
         if not video.is_recording:
             raise VideoError(CLOSED)

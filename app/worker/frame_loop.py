@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -25,10 +26,14 @@ from app.worker.scheduler import Scheduler
 # Decoding gives up its turn after this long, and a frame this old is no longer worth searching.
 DECODING_TURN_S = 0.05
 TOO_OLD_S = 0.7
-# Some cameras send a key frame only every ten seconds or more, so the connection is kept well past the warning.
 BLIND_WARNING_S = 5.0
 BLIND_LIMIT_S = 30.0
+# Some cameras send a key frame only every minute or so.
+KEYFRAME_NOTICE_S = 1.0
+KEYFRAME_LIMIT_S = 150.0
 HELD_FRAMES = 4
+AWAITING_KEYFRAME = "waiting for the camera's next key frame; set it to send one every second or two"
+NO_KEYFRAME_AT_ALL = f"video arrives, but has had no key frame for {KEYFRAME_LIMIT_S:g} s"
 NO_KEYFRAME = "video arrives, but no picture can be decoded yet: it is damaged, or has had no key frame"
 # Visits end once a camera has failed for this long, or when a worker takes over from a checkpoint this old.
 VISITS_WAIT_S = 10.0
@@ -60,6 +65,7 @@ class FrameLoop:
         self._applied: StreamSpec | None = None
         self._throttle = Throttle(lambda: spec().fps)
         self._failing_since_s: float | None = None
+        self._waits_in_vain = 0  # connections that ended before their first key frame, since the last result
         # Frame numbers and media time run on through loops and reconnections.
         self._first_index = 0
         self._first_time_s = 0.0
@@ -74,14 +80,14 @@ class FrameLoop:
             return
         now, last_frame_time = datetime.now(UTC), self._analysis.last_frame_time
         self._reporter.report(self._analysis.configure(spec, now))
-        if last_frame_time and now - last_frame_time > OLDEST_VISITS:
+        if last_frame_time and now - last_frame_time > OLDEST_VISITS and not self._analysis.next_frame:
             self._reporter.report(self._analysis.end_visits(now))
         self._analysis.use_models(self._shared.models.ready(spec.models, spec.search_options()))
         self._applied = spec
 
-    def fail(self, error: str) -> None:
+    def fail(self, error: str, state: State = State.RECONNECTING) -> None:
         """The camera gives no pictures for now. Its visits are kept for a while, in case it is soon back."""
-        self._reporter.report(StateChanged(State.RECONNECTING, error))
+        self._reporter.report(StateChanged(state, error))
         self._analysis.engine.lose_sight(Cutoff.OFFLINE)
         self._failing_since_s = self._failing_since_s or time.monotonic()
         if time.monotonic() - self._failing_since_s >= VISITS_WAIT_S:
@@ -95,47 +101,63 @@ class FrameLoop:
         if video.is_recording and not self._spec().realtime:
             self._play_every_frame(video)
             return
+        self._analysis.next_frame = 0
         with PacketReader(video, self._throttle, self._stopped) as reader:
             try:
                 self._play_newest_frames(reader, video)
             finally:
                 self._first_index += reader.frames
+                self._waits_in_vain += bool(reader.frames and not video.decoder.decoded)
         if video.is_recording and not self.latest:
             video.decoder.require_pictures()
 
     def _play_every_frame(self, video: Video) -> None:
-        pictures = video.pictures()
+        """It carries on after the last frame that was searched. Reading may be slow, so it takes no turn."""
         next_index, next_time_s = self._first_index, self._first_time_s
-        while not self._stopped.is_set():
-            self.follow_edits()
-            with self._shared.scheduler.take(self._run):
-                if (picture := next(pictures, None)) is None:
-                    break
+        for packet in video.packets():
+            if self._stopped.is_set():
+                return
+            with self._turn(video):
+                pictures = video.decoder.decode(packet)
+            for picture in (each for each in pictures if each.index >= self._analysis.next_frame):
+                self._analysis.next_frame = picture.index + 1
                 picture.time_s += self._first_time_s
-                self._search(picture, time.monotonic())
-            next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
+                with self._turn(video):
+                    self._search(picture, time.monotonic())
+                next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
+        video.decoder.require_pictures()
         self._first_index, self._first_time_s = next_index, next_time_s
+        if self._spec().loop:
+            self._analysis.next_frame = 0
 
     def _play_newest_frames(self, reader: PacketReader, video: Video) -> None:
         # A decoder holds a few frames back, which in a slow recording takes a while.
         delay_s = HELD_FRAMES * video.step_s if video.is_recording else 0.0
-        blind_since, reader_cpu_s = None, 0.0
+        blind_since, awaited_keyframe, reader_cpu_s = None, True, 0.0
         while self._wait(reader):
-            self.follow_edits()
-            with self._shared.scheduler.take(self._run):
+            with self._turn(video):
                 self._due += reader.queue.claim_due()
-                picture, caught_up = _decode(reader.queue, video.decoder)
-                if picture and self._is_worth_searching(picture, caught_up):
+                picture, ready_s, caught_up = _decode(reader.queue, video.decoder)
+                if picture and self._is_worth_searching(ready_s, caught_up):
                     self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
                     reader_cpu_s = reader.cpu_s
-                    self._search(picture, picture.time_s)
+                    self._search(picture, ready_s)
             if self._due or not caught_up:
                 reader.queue.want_next()
-            blind_since = None if picture else self._note_blindness(blind_since or time.monotonic() + delay_s)
+            if awaited_keyframe and not reader.queue.needs_keyframe:  # the first wait says nothing of damage
+                blind_since, awaited_keyframe = None, False
+            blind_since = None if picture else blind_since or time.monotonic() + delay_s
+            if blind_since:
+                self._note_blindness(time.monotonic() - blind_since, reader, video.decoder)
 
-    def _is_worth_searching(self, picture: Picture, caught_up: bool) -> bool:
+    def _turn(self, video: Video) -> AbstractContextManager[None]:
+        self.follow_edits()
+        video.decoder.view = self._analysis.spec.view
+        return self._shared.scheduler.take(self._run)
+
+    def _is_worth_searching(self, ready_s: float, caught_up: bool) -> bool:
         """The newest frame is worth waiting a turn for, unless frames are being lost already."""
-        return self._due >= (1 if caught_up else 2) and time.monotonic() - picture.time_s < TOO_OLD_S
+        return self._due >= (1 if caught_up else 2) and time.monotonic() - ready_s < TOO_OLD_S
 
     def _wait(self, reader: PacketReader) -> bool:
         started = time.monotonic()
@@ -143,18 +165,22 @@ class FrameLoop:
         self._idle_s += time.monotonic() - started
         return has_work and not self._stopped.is_set()
 
-    def _note_blindness(self, since: float) -> float:
+    def _note_blindness(self, blind_s: float, reader: PacketReader, decoder: Decoder) -> None:
         self._due = min(self._due, 1)  # frames that cannot be decoded are not lost to overload
-        if time.monotonic() - since > BLIND_LIMIT_S:
-            raise VideoError(UNDECODABLE)
-        if time.monotonic() - since > BLIND_WARNING_S:
+        awaits_keyframe = reader.queue.needs_keyframe and not reader.is_recording
+        if blind_s > (KEYFRAME_LIMIT_S if awaits_keyframe else BLIND_LIMIT_S):
+            raise VideoError(NO_KEYFRAME_AT_ALL if awaits_keyframe else UNDECODABLE)
+        if awaits_keyframe and not decoder.decoded and not self._waits_in_vain:
+            if blind_s > KEYFRAME_NOTICE_S:
+                self.fail(AWAITING_KEYFRAME, State.CONNECTING)
+        elif blind_s > BLIND_WARNING_S:
             self.fail(NO_KEYFRAME)
-        return since
 
     def _search(self, picture: Picture, arrived_s: float) -> None:
         picture.index += self._first_index
         latest = self._analysis.analyse(picture, datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s))
         self.latest, self.searched, self._failing_since_s = latest, self.searched + 1, None
+        self._waits_in_vain = 0
         self._reporter.report(StateChanged(State.LIVE))
         self._reporter.report(latest.raised)
         self._reporter.keep_checkpoint_fresh(self._analysis, latest)
@@ -165,14 +191,14 @@ class FrameLoop:
         self._due, self._idle_s, self._cpu_mark_s = 0, 0.0, self._cpu_mark_s + cpu_s
 
 
-def _decode(queue: PacketQueue, decoder: Decoder) -> tuple[Picture | None, bool]:
-    """The last picture of one turn's decoding, timed by its arrival, and whether that emptied the queue."""
-    newest, deadline = None, time.monotonic() + DECODING_TURN_S
+def _decode(queue: PacketQueue, decoder: Decoder) -> tuple[Picture | None, float, bool]:
+    """The last picture of one turn's decoding, when its packet was ready, and whether that emptied the queue."""
+    newest, ready_s, deadline = None, 0.0, time.monotonic() + DECODING_TURN_S
     while arrival := queue.pop():
         if arrival.skipped:
             decoder.skip(arrival.skipped)
         for newest in decoder.decode(arrival.packet):
-            newest.time_s = arrival.at_s
+            ready_s, newest.time_s = arrival.timing
         if newest and time.monotonic() > deadline:
             break
-    return newest, queue.is_empty
+    return newest, ready_s, queue.is_empty

@@ -7,7 +7,7 @@ from typing import Self
 
 from app.media.decoding import Packet
 from app.media.video import Video
-from app.worker.pacing import Playhead, Throttle
+from app.worker.pacing import Playhead, Playout, Throttle, Timing
 from app.worker.packet_queue import PacketQueue
 
 
@@ -39,10 +39,10 @@ class PacketReader:
 
     def _read(self) -> None:
         try:
-            for packet, arrived_s in self._paced() if self.is_recording else self._as_they_come():
+            for packet, timing in self._paced() if self.is_recording else self._as_they_come():
                 if self._left or self._stopped.is_set():
                     return
-                self.queue.put(packet, arrived_s, due=self._throttle.admits(arrived_s))
+                self.queue.put(packet, timing, due=self._throttle.admits(timing.media_s))
                 self.frames += bool(packet.size)
                 self.cpu_s = time.thread_time()
         except Exception as error:
@@ -50,14 +50,19 @@ class PacketReader:
         finally:
             self.queue.close()
 
-    def _as_they_come(self) -> Iterator[tuple[Packet, float]]:
-        """A camera's own timestamps are ignored: they jump, and MJPEG has none."""
-        return ((packet, time.monotonic()) for packet in self._video.packets() if packet.size)
+    def _as_they_come(self) -> Iterator[tuple[Packet, Timing]]:
+        playout = Playout()
+        for packet in self._video.packets():
+            if packet.size:
+                yield packet, playout.place(_timestamp_s(packet) if self._video.has_clock else None, time.monotonic())
 
-    def _paced(self) -> Iterator[tuple[Packet, float]]:
+    def _paced(self) -> Iterator[tuple[Packet, Timing]]:
         playhead = Playhead(time.monotonic(), self._video.step_s)
         for packet in self._video.packets():
-            timestamp_s = None if packet.dts is None or not packet.time_base else float(packet.dts * packet.time_base)
-            due_s = playhead.advance(timestamp_s)
+            due_s = playhead.advance(_timestamp_s(packet))
             self._stopped.wait(due_s - time.monotonic())
-            yield packet, due_s
+            yield packet, Timing(due_s, due_s)
+
+
+def _timestamp_s(packet: Packet) -> float | None:
+    return None if packet.dts is None or not packet.time_base else float(packet.dts * packet.time_base)

@@ -38,6 +38,9 @@ const CUTOFFS = {
   covered: "the camera was covered",
   moved: "the camera was moved",
   dark: "the picture went dark",
+  frozen: "the picture froze",
+  no_signal: "the signal was lost",
+  damaged: "the video was damaged",
   restarted: "the service restarted",
   ended: "the video ended",
   failed: "the video failed",
@@ -62,6 +65,7 @@ export const EVENTS = {
   camera_offline: ["Camera offline", "bad", (e) => `Camera offline${e.reason ? `: ${e.reason}` : ""}`],
   camera_online: ["Camera online", "ok", (e) => `Camera back after ${duration(e.duration_s)}`],
   camera_tampered: ["Camera tampered", "bad", (e) => `Camera ${e.reason}`],
+  camera_blind: ["Camera blind", "bad", (e) => `Camera blind: ${CUTOFFS[e.reason] ?? e.reason}`],
   camera_restored: ["View restored", "ok", () => "The camera's view is back"],
   test: ["Test", "plain", (e) => `Test alert for ${e.destination}`],
 };

@@ -34,6 +34,11 @@ function modelTicks(chosen, available) {
   return h("div.field", null, h("span", null, "Models"), h("div.choices", null, ticks), hint);
 }
 
+function rotationChoice(chosen) {
+  const option = (degrees) => h("option", { value: String(degrees), selected: degrees === chosen }, `${degrees}°`);
+  return h("select", { name: "rotation" }, [0, 90, 180, 270].map(option));
+}
+
 function showForm(stream, models) {
   const example = "rtsp://user:password@192.168.1.20/stream";
   const fields = [
@@ -49,13 +54,20 @@ function showForm(stream, models) {
       field("Frames searched a second", numberInput("fps", stream?.fps ?? 10, { required: true, min: 0.1, max: 120 })),
       tick("Loop a video", "loop", stream?.loop ?? true),
     ),
+    h(
+      "div.pair",
+      null,
+      field("Turn clockwise", rotationChoice(stream?.rotation ?? 0)),
+      field("True shape, if it looks squeezed", input("aspect", stream?.aspect, { placeholder: "16:9" })),
+    ),
     modelTicks(stream?.models ?? ["person"], models),
   ];
 
   async function submit(data) {
     const [fps, models] = [Number(data.get("fps")), data.getAll("models")];
     if (!models.length) throw new Error("Choose at least one model.");
-    const spec = { source: data.get("source"), fps, loop: data.has("loop"), models };
+    const view = { rotation: Number(data.get("rotation")), aspect: data.get("aspect").trim() || null };
+    const spec = { source: data.get("source"), fps, loop: data.has("loop"), models, ...view };
     const saved = stream
       ? await saveFields(streamPath(stream.name), "this camera", stream, spec)
       : await request("POST", "/v1/streams", { name: asName(data.get("name")), ...spec });

@@ -10,6 +10,9 @@ const IMPAIRED = {
   covered: "The camera seems to be covered.",
   moved: "The camera seems to have been moved. Check its zones and lines.",
   dark: "It is too dark to see.",
+  frozen: "The picture is frozen.",
+  no_signal: "The picture is blank. The recorder may have lost this camera.",
+  damaged: "The picture is damaged. The network may be losing data.",
 };
 const WAITING = { connecting: "Connecting…", ended: "The video has ended.", unknown: "The service cannot be reached." };
 const STALE_MS = 4000;

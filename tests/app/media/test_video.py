@@ -1,10 +1,12 @@
 import random
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 
 from app.domain.sources import VideoFile
+from app.domain.view import View
 from app.media.faults import VideoError
 from app.media.video import Video
 from tests.app.support.media import scene, write_video
@@ -81,3 +83,34 @@ def test_a_recording_cut_by_a_power_failure_says_so(tmp_path):
     (tmp_path / "cut.mp4").write_bytes(write_video(tmp_path / "a.mp4", 10).read_bytes()[:2000])
     with pytest.raises(VideoError, match="damaged"):
         read(tmp_path / "cut.mp4")
+
+
+def squeezed(path, size, pixel_ratio):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=10, options={"preset": "ultrafast"})
+        stream.width, stream.height = size
+        if pixel_ratio:
+            stream.codec_context.sample_aspect_ratio = Fraction(pixel_ratio)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(scene(size=size), format="rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("size", "pixel_ratio", "view", "shown"),
+    [
+        ((192, 160), None, View(), (192, 160)),
+        ((96, 160), 2, View(), (192, 160)),
+        ((960, 1080), None, View(), (1920, 1080)),
+        ((960, 1080), 1, View(), (1920, 1080)),
+        ((704, 288), None, View(), (704, 528)),
+        ((704, 288), None, View("22:9"), (704, 288)),
+        ((96, 160), 3, View("6:5", 90), (192, 160)),
+        ((192, 160), None, View(None, 180), (192, 160)),
+    ],
+)
+def test_pictures_are_upright_with_square_pixels(tmp_path, size, pixel_ratio, view, shown):
+    with Video(VideoFile(str(squeezed(tmp_path / "a.mp4", size, pixel_ratio)))) as video:
+        video.decoder.view = view
+        (picture,) = video.pictures()
+    assert difference(picture, np.rot90(scene(size=shown), -view.rotation // 90)) < 4

@@ -5,6 +5,10 @@ from functools import partial
 
 import pytest
 
+from app.domain.destinations import Destination
+from app.domain.events import EventDetails, EventType
+from app.domain.shapes import Line, Zone
+from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
 from app.errors import StorageError
 from app.store import schema, streams
@@ -108,3 +112,10 @@ def test_an_old_sqlite_is_refused(folder, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     with pytest.raises(StorageError, match=r"needs SQLite 3\.35 or newer, but this Python has 3\.34\.1"):
         Database(folder)
+
+
+def test_stored_specs_change_only_with_the_schema():
+    """A release that does not know a field must refuse the folder. Add a migration, and then renew these numbers."""
+    models = StreamSpec, Zone, Line, SiteSettings, Destination, EventDetails
+    sizes = [len(model.model_fields) for model in models], len(EventType)
+    assert (len(schema.MIGRATIONS), *sizes) == (3, [18, 9, 5, 4, 10, 14], 12)

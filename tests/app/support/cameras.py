@@ -15,6 +15,8 @@ from fractions import Fraction
 from http.server import BaseHTTPRequestHandler
 
 import av
+import cv2
+import numpy as np
 
 from tests.app.support.media import HEIGHT, WIDTH, encoded, scene
 from tests.app.support.programs import program
@@ -185,9 +187,18 @@ class HttpCamera(_LoopbackServer):
         super().__init__(_HttpHandler)
         self.fps, self.login, self.pages, self.jpeg = fps, login, pages or {}, encoded(scene(size=size))
         self.requested = []
+        self.pause = 0, 0  # after how many bytes of a page, and for how many seconds
 
     def url(self, path="/video", login=None):
         return f"http://{login + '@' if login else ''}{LOOPBACK}:{self.port}{path}"
+
+
+def _with_noise(jpeg, seed):
+    """As from a live sensor. What is no picture stays as it is."""
+    if (pixels := cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+        return jpeg
+    noise = np.random.default_rng(seed).normal(0, 3, (*pixels.shape[:2], 1))
+    return encoded((pixels + noise).clip(0, 255).round().astype(np.uint8), quality=90)
 
 
 class _HttpHandler(BaseHTTPRequestHandler):
@@ -203,13 +214,16 @@ class _HttpHandler(BaseHTTPRequestHandler):
             self._reply(302, {"Location": page})
         elif page is not None:
             self._reply(200, {"Content-Length": len(page)})
-            self.wfile.write(page)
+            sent, pause_s = camera.pause
+            self.wfile.write(page[:sent])
+            time.sleep(pause_s)
+            self.wfile.write(page[sent:])
         elif path != "/video":
             self._reply(404, {})
         else:
             self._reply(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
-            for _ in ticks(camera.fps, camera.stopped):
-                jpeg = camera.jpeg
+            for step, _ in enumerate(ticks(camera.fps, camera.stopped)):
+                jpeg = _with_noise(camera.jpeg, step)
                 self.wfile.write(
                     b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
                 )
@@ -225,12 +239,15 @@ class _HttpHandler(BaseHTTPRequestHandler):
 
 
 class Cable(_LoopbackServer):
-    """A relay to `target_port`. While `silent`, it accepts connections and carries nothing, nor ever again on those."""
+    """A relay to `target_port`. While `silent`, it accepts connections and carries nothing, nor ever again on those.
 
-    def __init__(self, target_port, *, silent=False, cut_after_bytes=None):
+    With `hold_s`, it passes data on in bursts that far apart.
+    """
+
+    def __init__(self, target_port, *, silent=False, cut_after_bytes=None, hold_s=0):
         super().__init__(_Relay)
         self.target_port, self.silent, self.cut_after_bytes = target_port, silent, cut_after_bytes
-        self.cuts = 0
+        self.cuts, self.hold_s = 0, hold_s
 
     def url(self, path, scheme="rtsp"):
         return f"{scheme}://{LOOPBACK}:{self.port}/{path}"
@@ -245,8 +262,9 @@ class _Relay(socketserver.BaseRequestHandler):
         cable, cuts, carried, dead = self.server, self.server.cuts, 0, False
         with socket.create_connection((LOOPBACK, cable.target_port)) as camera:
             while cuts == cable.cuts and not cable.stopped.is_set() and carried < (cable.cut_after_bytes or 2**62):
+                time.sleep(cable.hold_s * (carried > 2000))  # once the handshake is over
                 for end in select.select([self.request, camera], [], [], 0.2)[0]:
-                    data, dead = end.recv(65536), dead or cable.silent
+                    data, dead = end.recv(2**20), dead or cable.silent
                     if not data:
                         return
                     if not dead:

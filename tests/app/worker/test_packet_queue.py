@@ -1,9 +1,10 @@
 import av
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.worker.pacing import LONGEST_GAP_S, Playhead, Throttle
+from app.worker.pacing import LONGEST_GAP_S, Playhead, Playout, Throttle, Timing
 from app.worker.packet_queue import MAX_PACKETS, PacketQueue
 
 
@@ -13,7 +14,7 @@ def filled(kinds, step_s, *, intra_only=False):
     for number, kind in enumerate(kinds):
         packet = av.Packet(b"data")
         packet.pts, packet.is_keyframe = number, kind == "K"
-        queue.put(packet, number * step_s, due=True)
+        queue.put(packet, Timing(number * step_s, number * step_s), due=True)
     return queue
 
 
@@ -70,3 +71,26 @@ def test_the_playhead_moves_on_whatever_the_timestamps_do(timestamps):
     for timestamp in timestamps:
         before_s, now_s = now_s, playhead.advance(timestamp)
         assert 0 <= now_s - before_s <= LONGEST_GAP_S + 1e-9
+
+
+def played(timestamps_s, arrivals_s):
+    playout = Playout()
+    return np.array([playout.place(*each) for each in zip(timestamps_s, arrivals_s, strict=True)]).T
+
+
+@pytest.mark.parametrize("hold_s", [1, 2])
+def test_bursts_are_spread_out_and_timed_as_they_were_filmed(hold_s):
+    filmed_s = np.arange(600) / 10
+    arrivals_s = (filmed_s // hold_s + 1) * hold_s
+    ready_s, media_s = played(filmed_s, arrivals_s)
+    assert np.diff(media_s) == pytest.approx(0.1)
+    assert np.diff(ready_s).min() > 0.07 and (ready_s - arrivals_s).max() < hold_s
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda t: t, lambda t: 0 * t, lambda t: -t, lambda t: t + 3600 * (t > 5), lambda t: 4 * t]
+)
+def test_a_steady_link_is_not_delayed_whatever_its_timestamps(stamp):
+    arrivals_s = np.arange(300) / 10
+    ready_s, media_s = played(stamp(arrivals_s), arrivals_s)
+    assert ready_s[100:] == pytest.approx(arrivals_s[100:]) and np.diff(media_s[100:]) == pytest.approx(0.1)
