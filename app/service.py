@@ -57,7 +57,7 @@ class Service:
             "cameras covered, moved or dark, or with a frozen, blank or damaged picture": sum(
                 bool(each.current and each.current.impaired) for each in streams
             ),
-            "destinations that do not take their alerts": sum(outbox.error is not None for outbox in self.dispatch),
+            "destinations that do not take their alerts": sum(outbox.problem is not None for outbox in self.dispatch),
             "DeepStack requests with a wrong api_key in the last 5 minutes": self.wrong_keys.count,
         }
         counted = [f"{problem}: {count}" for problem, count in counts.items() if count]

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1/destinations", tags=["alerts"])
 class DestinationView(DestinationSpec):
     password: None = Field(default=None, exclude=True)
     waiting: int = Field(description="Events that it has yet to take or pass over")
-    error: str | None = Field(description="Why the last try failed")
+    error: str | None = Field(description="Why the last try, or the last test, failed")
 
 
 class NewDestination(DestinationView):
@@ -45,7 +45,7 @@ async def _view_of(outbox: Outbox, service: Service) -> DestinationView:
     stored = await service.database.run(events.span)
     fields = outbox.destination.model_dump(include=DestinationSpec.model_fields.keys() - {"password"})
     waiting = len(range(max(stored.start, outbox.last_id + 1), stored.stop))
-    return DestinationView(**fields, waiting=waiting, error=outbox.error)
+    return DestinationView(**fields, waiting=waiting, error=outbox.problem)
 
 
 async def _tagged_view(outbox: Outbox, response: Response, service: Service) -> DestinationView:

@@ -5,17 +5,19 @@ import re
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import aiomqtt
 
 from app.delivery.outbox import DeliveryError, Outbox
 from app.delivery.topics import OFFLINE, ONLINE, Topics
-from app.domain.events import Event
+from app.domain.events import Event, EventType
 
 TIMEOUT_S = 15.0
 KEEPALIVE_S = 20
 REFRESH_S = 1.0
+ECHO_S = 3.0
 _GOODBYE_S = 0.5
 
 Retained = Callable[[Topics], Awaitable[dict[str, str]]]
@@ -54,6 +56,7 @@ class _Session:
         self._topics = topics
         self._retained = retained
         self._on_broker: dict[str, str] = {}
+        self._echoed = asyncio.Event()
 
     async def run(self, outbox: Outbox) -> None:
         try:
@@ -63,7 +66,7 @@ class _Session:
                 await self._refresh()
                 await self._client.subscribe(self._topics.own_discovery)
                 outbox.succeed()
-                tasks.create_task(outbox.drain(self._send))
+                tasks.create_task(outbox.drain(partial(self._send, outbox)))
                 while True:
                     await asyncio.sleep(REFRESH_S)
                     await self._refresh()
@@ -72,13 +75,33 @@ class _Session:
                 await self._client.publish(self._topics.status, OFFLINE, qos=1, retain=True, timeout=_GOODBYE_S)
             raise
 
-    async def _send(self, event: Event) -> None:
+    async def _send(self, outbox: Outbox, event: Event) -> None:
+        if event.type is EventType.TEST:
+            outbox.doubt = await self._test(event)
+        else:
+            await self._publish(event)
+
+    async def _publish(self, event: Event) -> None:
         await self._client.publish(self._topics.events(event.stream), event.to_json(), qos=1)
+
+    async def _test(self, event: Event) -> str | None:
+        """A broker acknowledges what its access list denies, and drops it. So a test must be heard again."""
+        topic = self._topics.events(event.stream)
+        self._echoed.clear()
+        await self._client.subscribe(topic)
+        await self._publish(event)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._echoed.wait(), ECHO_S)
+        await self._client.unsubscribe(topic)
+        advice = f"let this user write and read {topic} and the topics beside it in its access list"
+        return None if self._echoed.is_set() else f"the broker took the test but did not pass it on: {advice}"
 
     async def _listen(self) -> None:
         """Learns of entities left from earlier connections, and raises as soon as this one is lost."""
         async for message in self._client.messages:
-            if message.retain:
+            if message.topic.value == self._topics.events(""):
+                self._echoed.set()
+            elif message.retain:
                 self._on_broker.setdefault(message.topic.value, "left over")
 
     async def _refresh(self) -> None:

@@ -29,9 +29,14 @@ class Outbox:
         self.destination = destination
         self.last_id = last_id
         self.error: str | None = None
+        self.doubt: str | None = None  # from the last test, which was taken but may not have been passed on
         self._database = database
         self._event_log = event_log
         self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
+
+    @property
+    def problem(self) -> str | None:
+        return self.error or self.doubt
 
     async def drain(self, send: Callable[[Event], Awaitable[None]]) -> None:
         """For ever, or until `send` raises: hand it each event that is owed, one at a time."""

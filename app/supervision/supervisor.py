@@ -158,8 +158,8 @@ class Supervisor:
             await asyncio.sleep(backoff.next_pause_s())
 
     def _after_death(self, slot: Slot, failure: str) -> None:
-        logger.error("%s; starting another", failure)
         self.restarts += 1
+        logger.error("%s; starting another (restart %d)", failure, self.restarts)
         dead, slot.process = slot.process, self._new_process(slot)
         streams = list(slot.streams.values())
         suspect = None if dead.suspect is None else slot.streams.get(dead.suspect)

@@ -4,7 +4,7 @@ import pytest
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from tests.app.support.cameras import LOOPBACK, free_port
+from tests.app.support.cameras import LOOPBACK, HttpCamera, free_port
 from tests.app.support.receivers import PASSWORD, USER, Broker, Subscriber, Webhook
 from tests.app.support.server import Server, eventually
 from tests.app.support.yard import EVERYWHERE, GATE, events_of, play_walk
@@ -141,3 +141,28 @@ def test_home_assistant_discovers_entities_that_follow_the_stream(server, tmp_pa
         server.clear()
         server.http.patch("/v1/destinations/broker", json=LOGIN)
         eventually(lambda: entities() == {}, context=entities)
+
+
+def test_a_test_reveals_a_broker_that_drops_our_topics(server, tmp_path):
+    with Broker(tmp_path, f"user {USER}\ntopic readwrite allowed/#\n") as broker:
+        add(server, "broker", broker.url, **LOGIN)
+        for prefix, is_denied in ("mspw", True), ("allowed", False):
+            server.http.patch("/v1/destinations/broker", json={"topic_prefix": prefix}).raise_for_status()
+            server.http.post("/v1/destinations/broker/test").raise_for_status()
+            eventually(lambda: read(server, "broker")["waiting"] == 0)
+            assert ("access list" in str(read(server, "broker")["error"])) == is_denied
+            assert ("do not take their alerts" in server.problems()) == is_denied
+
+
+def test_the_service_reports_to_nobody_but_its_destinations(tmp_path, monkeypatch):
+    """onnxruntime's telemetry begins with a device id in the user's cache folder."""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache")}
+    with HttpCamera() as web, Webhook() as hook, Server(tmp_path, environment=home) as server:
+        add(server, "hook", hook.url)
+        server.add("gate", web.url(), zones=[{"name": "yard", "polygon": EVERYWHERE}])
+        eventually(hook.events)
+        sockets = [each for process in (server.process, *server.workers()) for each in process.net_connections()]
+        outgoing = {tuple(each.raddr) for each in sockets if each.laddr.port != server.http.base_url.port}
+    assert outgoing - {hook.server_address} == {(LOOPBACK, web.port)}
+    assert list(tmp_path.rglob("Microsoft")) == []

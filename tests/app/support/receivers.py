@@ -50,12 +50,15 @@ class _Hook(BaseHTTPRequestHandler):
 class Broker:
     """It wants a login, and keeps its sessions when stopped."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, access_list=None):
         self.port, self._settings = free_port(), folder / "mosquitto.conf"
         self.url = f"mqtt://{LOOPBACK}:{self.port}"
         subprocess.run([program("mosquitto_passwd"), "-c", "-b", folder / "logins", USER, PASSWORD], check=True)
         lines = [f"listener {self.port} {LOOPBACK}", f"password_file {folder}/logins", "log_dest none"]
         lines += ["persistence true", f"persistence_location {folder}/", *["user root"] * (os.geteuid() == 0)]
+        if access_list:
+            (folder / "access").write_text(access_list)
+            lines.append(f"acl_file {folder}/access")
         self._settings.write_text("\n".join(lines) + "\n")
 
     def __enter__(self):
