@@ -62,10 +62,13 @@ class Frame:
 
     def plane(self, index: int, octave: int) -> Bytes:
         """Y, U or V (`index` 0, 1, 2) with one sample for each square of 2**octave pixels. Chroma starts at 1."""
+        key = ("plane", index, octave)
+        if key in self._derived:  # the usual case, many times a frame
+            return cast(Bytes, self._derived[key])
         if octave == min(index, 1):
             # Kernels are compiled for contiguous, writable arrays: any other kind would compile them again.
-            return self.shared(("plane", index), lambda: np.require(self.planes[index], requirements=("C", "W")))
-        return self.shared(("plane", index, octave), lambda: _halve(self.plane(index, octave - 1)))
+            return self.shared(key, lambda: np.require(self.planes[index], requirements=("C", "W")))
+        return self.shared(key, lambda: _halve(self.plane(index, octave - 1)))
 
 
 def _even(image: Bytes) -> Bytes:

@@ -55,6 +55,9 @@ def read_model(path: Path) -> ModelFile:
         if (version := _Version.model_validate_json(text).format_version) != FORMAT_VERSION:
             raise ValueError(f"it has format {version}, and this release reads format {FORMAT_VERSION}")
         header = _Header.model_validate_json(text)
+        for name, array in arrays.items():
+            if array.dtype.kind == "f" and np.isnan(array).any():
+                raise ValueError(f"its array {name!r} holds values that are not numbers")
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "text"

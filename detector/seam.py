@@ -74,7 +74,7 @@ class Effort(NamedTuple):
     budget: int  # the frame's, in windows
     survey: float = 1.0  # from 0 to 1: how closely to look over the whole frame, beside the windows asked about
     mirrored: bool = False  # looks that differ make different mistakes, which a filter averages away
-    is_final: bool = True  # whether no later frame will, so that a classifier may look twice
+    may_look_twice: bool = True  # in a still, and in the first frame of a video
 
 
 class Resolution(NamedTuple):

@@ -51,10 +51,11 @@ _STILL_LOOKS = 5  # how many are averaged for what does not move, so that no luc
 # Someone once seen clearly is still a person when they crouch or fall, and look less like one.
 _PROVEN = 0.4
 _PROVEN_BONUS = 1.0
+_PROVEN_TRUST = 0.4  # the share of a poor look that is then forgiven
 _GLIMPSE = 0.7  # a sighting this much weaker, of a mode that was not looked for, is from the rim of another look
 _MISS = -6.0
 _HIDDEN_GAIN = 0.3  # of a miss, for a mode that is behind another
-_BIRTH_COST = 0.35
+_BIRTH_COST = 0.6
 _LEAST_BIRTH = 0.08
 _DEATH = -3.7
 # A mode below WEAK that never reached CREDIBLE earns no look of its own. It lasts while its place does not change, and
@@ -91,6 +92,15 @@ def _unpack(belief: Belief) -> tuple[Doubles, Doubles, Doubles, Doubles]:
 def is_dormant(mode: Any) -> bool:
     """Whether a mode is doubtful, was there at its last look, and has seen no change since. It then costs nothing."""
     return bool(mode.evidence < WEAK and mode.liveliness < _QUIET and mode.seen_s >= mode.checked_s)
+
+
+@kernel
+def awake(belief: Belief) -> Mask:
+    """Which modes are not dormant."""
+    is_awake = np.empty(len(belief), np.bool_)
+    for i, mode in enumerate(belief):
+        is_awake[i] = not is_dormant(mode)
+    return is_awake
 
 
 @kernel
@@ -139,9 +149,10 @@ def _update(
             multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
             moved = max(mode.liveliness, np.float64(mode.has_travelled))
-            bonus = mode.prior + _PROVEN_BONUS * moved * min(max(mode.peak - _PROVEN, 0.0), 1.0)
+            proven = moved * min(max(mode.peak - _PROVEN, 0.0), 1.0)
+            surprise = log_odds[j] + mode.prior + _PROVEN_BONUS * proven - mode.evidence
             gain = max(moved * _LOOK_GAIN, 1 / (1 + min(mode.sightings, _STILL_LOOKS)))
-            mode.evidence += gain * (log_odds[j] + bonus - mode.evidence)
+            mode.evidence += gain * surprise * (1 - _PROVEN_TRUST * proven * (surprise < 0))
             mode.peak = max(mode.peak, mode.evidence)
             mode.sightings += 1
             mode.seen_s = mode.checked_s = mode.placed_s = now_s

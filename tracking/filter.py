@@ -11,7 +11,7 @@ from detector.frame import Frame
 from detector.measure import Detector, Measurement, Search
 from detector.modes import Modes
 from tracking import appearance, clutter, following, identities
-from tracking.belief import MODE, Belief, as_modes, predict, update
+from tracking.belief import COLOUR_COUNT, MODE, Belief, as_modes, awake, predict, update
 from tracking.colour import ColourTracker
 from tracking.policies import Tick, policy_for
 from tracking.priors import Priors
@@ -24,7 +24,7 @@ _SOLID = 0.38  # the score above which a mode hides what is behind it
 class Estimate(NamedTuple):
     posterior: Modes
     track_ids: Ints | None
-    measurement: Measurement | None  # None between detections
+    measurement: Measurement | None  # None if nothing was searched
 
 
 class BayesianFilter:
@@ -44,6 +44,8 @@ class BayesianFilter:
 
     def update(self, frame: Frame, now_s: float, elapsed_s: float, rng: np.random.Generator) -> Estimate:
         """`now_s` rises by `elapsed_s`, which is above zero, at each call."""
+        if self._has_searched and not self._sweep.is_due(now_s) and not awake(self.belief).any():
+            return Estimate(as_modes(self.belief), self.belief["track_id"].copy(), None)
         prior, views = self.belief, appearance.Views.of(frame)
         # Equation 4: p(X_t | Z_1:t-1)
         predict(prior, elapsed_s)
@@ -95,7 +97,10 @@ class BayesianFilter:
         clutter.weigh(self.belief, self.priors, self._profile.still_cost, elapsed_s)
         posterior = as_modes(self.belief)
         boxes = posterior.boxes()
-        self._identities.update(prior, self.belief, views.colours(boxes), _in_clear(boxes, posterior.scores), now_s)
+        colours = np.zeros((len(boxes), COLOUR_COUNT), np.float32)
+        matters = awake(self.belief) | (self.belief["seen_s"] == now_s)
+        colours[matters] = views.colours(boxes[matters])
+        self._identities.update(prior, self.belief, colours, _in_clear(boxes, posterior.scores), now_s)
         following.learn_velocities(self.belief, elapsed_s, now_s)
         appearance.remember(self.belief, views.luma, now_s)
         self.priors.ground.learn(posterior.means, posterior.scores, elapsed_s)

@@ -32,7 +32,7 @@ _LOOK_SLACK = 0.09  # how much wider than the usual object a look shows, in size
 _MOTION_BONUS = 1.5
 _GROUND_BONUS = 1.5
 _FOCUS_BONUS = 0.7
-_ALLOWANCE = 1.5  # what a window must gain from them, on top of an urgent score
+_ALLOWANCE = 1.0  # what a moving window must gain from them, on top of an urgent score
 _MOVING_REST_S, _STILL_REST_S = 0.5, 15.0  # how long a place that was found empty is left alone
 _MOST_NEWCOMERS_PER_S = 50
 _KNOWN, _KNOWN_IOU = 0.2, 0.3  # a window that overlaps a mode of this score this much is that mode
@@ -42,7 +42,7 @@ _REACH = 0.3  # a look covers this far around its window: in sizes, and in log s
 class Tick(NamedTuple):
     now_s: float
     elapsed_s: float  # since the last frame
-    swept_s: float  # the time that the sweep's latest step covered
+    swept_s: float  # the time that the sweep covered in this frame; 0 between its steps
 
 
 class Policy(Protocol):
@@ -85,11 +85,12 @@ class RationLooks:
         movement = self._priors.movement(belief["mean"].astype(np.float32))
         anchors, owners = _due(belief, movement, tick.now_s + tick.elapsed_s / 2, min(profile.aspect, 1) + _LOOK_SLACK)
         if self._surveyed_s is None:
-            fresh, effort = best_first(search.retained, profile.urgent)[0], Effort(budget, is_final=False)
+            # Even doubtful windows get a look: someone motionless is urgent at no later time.
+            fresh, effort = best_first(search.retained)[0], Effort(budget)
         else:
             is_due = tick.now_s - self._surveyed_s > _SURVEY_S and not self._priors.motion.is_still
             fresh = self._newcomers(search.retained, belief, tick)
-            effort = Effort(budget, _SURVEY * is_due, mirrored=rng.random() < 0.5, is_final=False)
+            effort = Effort(budget, _SURVEY * is_due, mirrored=rng.random() < 0.5, may_look_twice=False)
         if effort.survey:
             self._surveyed_s = tick.now_s
         # One newcomer goes ahead of the known, so that a crowd cannot use up the budget for ever.
@@ -108,16 +109,17 @@ class RationLooks:
         waited_s = tick.now_s - self._examined_s[self._lattice.numbers(retained.windows)]
         rested = np.flatnonzero(waited_s > np.where(movement > 0.5, _MOVING_REST_S, _STILL_REST_S))
         windows = retained.windows.take(rested, axis=0)
-        if not len(windows):
-            return windows
         urgency = retained.scores[rested] + _MOTION_BONUS * movement[rested]
         urgency += _GROUND_BONUS * priors.ground.fit(windows) + _FOCUS_BONUS * priors.in_focus(windows)
         modes = as_modes(belief)
         boxes = to_boxes(windows, np.full(len(windows), np.log(profile.aspect)))
         known = modes.boxes()[modes.scores > _KNOWN]
         urgency[(overlaps(boxes, known)[0] > _KNOWN_IOU).any(axis=1) | are_parts(boxes, modes)] = -np.inf
+        is_worth = urgency > (profile.urgent or 0.0) + _ALLOWANCE * movement[rested]
+        if tick.swept_s and len(windows):  # so that every window's turn comes
+            is_worth[urgency.argmax()] = urgency.max() > -np.inf
         most = max(round(_MOST_NEWCOMERS_PER_S * tick.swept_s), 2)
-        return windows.take(_spread_out(windows, urgency, (profile.urgent or 0.0) + _ALLOWANCE, most), axis=0)
+        return windows.take(_spread_out(windows, np.where(is_worth, urgency, -np.inf), most), axis=0)
 
 
 @kernel
@@ -147,11 +149,11 @@ def _due(belief: Belief, movement: Floats, now_s: float, look_width: float) -> t
 
 
 @kernel
-def _spread_out(windows: Floats, urgency: Floats, least: float, most: int) -> Ints:
-    """Up to `most` windows whose urgency exceeds `least`, best first, none within the reach of another."""
+def _spread_out(windows: Floats, urgency: Floats, most: int) -> Ints:
+    """Up to `most` windows with a finite urgency, best first, none within the reach of another."""
     chosen, count = np.empty(most, np.int64), 0
     for i in np.argsort(-urgency):
-        if count == most or urgency[i] <= least:
+        if count == most or urgency[i] == -np.inf:
             break
         for j in chosen[:count]:
             reach = _REACH * np.exp(windows[j, 2])

@@ -23,7 +23,7 @@ from detector.training.workspace import Arrays, kept_arrays
 
 # See `NetworkModel`. The filter's constants suit this slope.
 _CALIBRATION = (3.0, 0.44)
-_MOST_STEERING_STEPS = 8000
+_MOST_STEERING_STEPS = 18_000
 
 
 def build_model(

@@ -23,25 +23,32 @@ def fill_blocks(frame: Frame, octave: int, left: int, top: int, blocks: Bytes, s
 
 @kernel
 def _regroup(y: Bytes, u: Bytes, v: Bytes, left: int, top: int, blocks: Bytes, start: int, stop: int) -> None:
-    luma, chroma = np.empty(4 * (stop - start), np.uint8), np.empty(2 * (stop - start), np.uint8)
-    quads, pairs = luma.view(np.uint32), chroma.view(np.uint16)
+    """It moves a block's four lumas of a row as one number, and its two chromas of a row as another."""
+    luma, chroma = np.full(4 * (stop - start), GREY, np.uint8), np.full(2 * (stop - start), _NO_COLOUR, np.uint8)
+    quads, pairs, flat = luma.view(np.uint32), chroma.view(np.uint16), blocks.reshape(-1)
+    out_quads, out_pairs = flat.view(np.uint32), flat.view(np.uint16)
     for row in range(len(blocks)):
-        line = blocks[row].reshape(-1)[CHANNELS * start : CHANNELS * stop]
-        out_quads, out_pairs = line.view(np.uint32), line.view(np.uint16)
+        first = row * blocks.shape[1] + start
         for down in range(4):
             _copy_row(y, top + 4 * row + down, left, GREY, luma)
             for column in range(len(quads)):
-                out_quads[np.uint64(6 * column + down)] = quads[column]
-        for part in range(4):
-            _copy_row(u if part < 2 else v, top // 2 + 2 * row + part % 2, left // 2, _NO_COLOUR, chroma)
+                out_quads[np.uint64(6 * (first + column) + down)] = quads[column]
+        for down in range(2):
+            _copy_row(u, top // 2 + 2 * row + down, left // 2, _NO_COLOUR, chroma)
             for column in range(len(pairs)):
-                out_pairs[np.uint64(12 * column + 8 + part)] = pairs[column]
+                out_pairs[np.uint64(12 * (first + column) + 8 + down)] = pairs[column]
+            _copy_row(v, top // 2 + 2 * row + down, left // 2, _NO_COLOUR, chroma)
+            for column in range(len(pairs)):
+                out_pairs[np.uint64(12 * (first + column) + 10 + down)] = pairs[column]
 
 
 @kernel
 def _copy_row(plane: Bytes, row: int, left: int, outside: int, out: Bytes) -> None:
-    out[:] = outside
+    """The parts of `out` that lie beyond the plane's sides are left as they are."""
+    first, end = max(-left, 0), min(len(out), plane.shape[1] - left)
     if 0 <= row < len(plane):
-        source, target = plane[row, max(left, 0) : max(left + len(out), 0)], out[max(-left, 0) :]
-        for i in range(len(source)):
-            target[i] = source[i]
+        for i in range(first, end):
+            out[np.uint64(i)] = plane[np.uint64(row), np.uint64(left + i)]
+    else:
+        for i in range(first, end):
+            out[np.uint64(i)] = outside

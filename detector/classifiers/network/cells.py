@@ -23,6 +23,8 @@ class CellNetwork:
             raise ValueError(f"its network does not run: {str(error).splitlines()[0]}") from error
         if cells.shape != (1, 4, 4, 5) or cells.dtype != np.float32:
             raise ValueError(f"its network gives {cells.dtype} {cells.shape}, not float32 (1, 4, 4, 5)")
+        if not np.isfinite(cells).all():
+            raise ValueError("its network gives values that are not numbers")
 
     def cells(self, pixels: Bytes) -> Floats:
         cells: Floats = self._session.run(["cells"], {"pixels": pixels[None]})[0][0]

@@ -11,7 +11,7 @@ from detector.arrays import Floats
 from detector.classifiers.cascade import CascadeScan, Trees
 from detector.classifiers.network.crops import Framing, plan_crops, survey_crops
 from detector.classifiers.network.judge import Judge
-from detector.classifiers.network.second_looks import discount_odd_sizes, look_again
+from detector.classifiers.network.second_looks import discount_oddities, first_look, look_again, with_steering
 from detector.classifiers.network.steering import Steering
 from detector.frame import Frame
 from detector.modelfile import ModelFile
@@ -71,9 +71,11 @@ class _Scan:
         pixels = effort.budget * framing.pixels_per_window
         # With its halvings, a survey takes at most five sixths of the budget.
         survey = survey_crops(frame, effort.survey * min(framing.survey_pixels, 0.625 * pixels))
-        crops, shown = plan_crops(windows, survey, framing, frame.width, frame.height, pixels)
+        looks_twice = effort.may_look_twice and framing.again_share > 0
+        first = first_look(framing) if looks_twice else framing
+        crops, shown = plan_crops(windows, survey, first, frame.width, frame.height, pixels)
         boxes, raw = model.judge.look(frame, crops, mirrored=effort.mirrored)
-        if effort.is_final and framing.again_share:
+        if looks_twice:
             boxes, raw = look_again(model.judge, frame, boxes, raw, framing, framing.again_share * pixels)
-            raw = discount_odd_sizes(boxes, raw)
+            raw = discount_oddities(boxes, with_steering(boxes, raw, self.steering, framing.largest))
         return Resolution(boxes, sigmoid(model.slope * np.log(raw / model.midpoint)), shown)

@@ -7,17 +7,29 @@ from detector.boxes import overlaps, to_windows
 from detector.classifiers.network.crops import Framing, plan_crops
 from detector.classifiers.network.judge import Judge
 from detector.frame import Frame
+from detector.seam import Responder
 
 # All scores here are the judge's own, before calibration.
 _DOUBTFUL = (0.2, 0.7)
 _UNCONFIRMED = 0.7  # of its score, for a doubtful box that the budget did not reach
 _SAME_IOU = 0.45
-_ENLARGED, _WIDENED = 1.25, 1.15  # how a second look differs from the first
+# How the two looks differ from the one that a filter takes.
+_FIRST_SMALLEST, _FIRST_LEAST = 0.64, 0.85
+_ENLARGED, _WIDENED = 1.3, 1.15
+_STEERING_SAY = 0.2  # in a box's score
+_USUAL_RESPONSE = 0.7  # to a plain object
 
 _CONVINCING = (0.35, 0.65)  # the scores between which a box gains its say about sizes
 _SIZE_SPREAD = 0.7  # of log size
 _OPEN_MIND = 0.15  # the say of the belief that any size may be
-_ODD_SIZE_COST = 0.35  # the share of its score that a box may lose
+_PART_COVER = 0.8
+_SURER = 1.15  # a score that has passed all these checks is worth this many times that of a single look
+_ODDITY_COST = 0.4  # the share of its score that a box may lose
+
+
+def first_look(framing: Framing) -> Framing:
+    """A look that another will check may show its objects smaller, and so reaches more of them."""
+    return framing._replace(smallest=_FIRST_SMALLEST * framing.smallest, least_size=_FIRST_LEAST * framing.least_size)
 
 
 def look_again(
@@ -39,18 +51,27 @@ def look_again(
     return boxes, averaged
 
 
-def discount_odd_sizes(boxes: Doubles, scores: Doubles) -> Doubles:
-    """The scores, lowered for boxes far larger or smaller than the convincing ones in the same picture."""
+def with_steering(boxes: Doubles, scores: Doubles, steering: Responder, largest: float) -> Doubles:
+    """The scores, moved towards the steering network's opinion of the boxes up to the `largest` size."""
+    windows = to_windows(boxes)[0].astype(np.float32)
+    opinions = np.maximum(steering.respond(windows).response / _USUAL_RESPONSE, 0.01)
+    return np.asarray(scores * (opinions / scores) ** (_STEERING_SAY * (windows[:, 2] < np.log(largest))))
+
+
+def discount_oddities(boxes: Doubles, scores: Doubles) -> Doubles:
+    """The scores, lowered for boxes that lie inside a convincing one, or that differ from those in size."""
     say = np.square(np.clip((scores - _CONVINCING[0]) / (_CONVINCING[1] - _CONVINCING[0]), 0, 1))
     log_sizes, voters = to_windows(boxes)[0][:, 2], np.flatnonzero(say)
-    unlike = 1 - np.exp(-0.5 * np.square((log_sizes[:, None] - log_sizes[voters]) / _SIZE_SPREAD))
-    oddness = unlike @ say[voters] / (_OPEN_MIND + say.sum())
+    larger_by = log_sizes[voters] - log_sizes[:, None]
+    unlike = (1 - np.exp(-0.5 * np.square(larger_by / _SIZE_SPREAD))) @ say[voters] / (_OPEN_MIND + say.sum())
+    is_part = (overlaps(boxes, boxes[voters])[1] > _PART_COVER) & (larger_by > 0)
+    oddity = np.maximum(unlike, (is_part * say[voters]).max(axis=1, initial=0))
     # A box that is convincing in itself needs no company.
-    return np.asarray(scores * (1 - _ODD_SIZE_COST * oddness * (1 - say)))
+    return np.asarray(_SURER * scores * (1 - _ODDITY_COST * oddity * (1 - say**2)))
 
 
 def _closer(framing: Framing) -> Framing:
-    least = _ENLARGED**2 * framing.least_size
+    least = _ENLARGED * framing.least_size
     return framing._replace(
         size=_ENLARGED * framing.size,
         smallest=0.8 * least,

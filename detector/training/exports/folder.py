@@ -85,7 +85,7 @@ class Folder:
 
 def folded(name: str) -> str:
     """Windows ignores case, and macOS spells accents its own way."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from detector.evaluation.coco import LabelsError, read_document, read_text
 
 Box = tuple[float, ...]
 
-_YOLO_SLACK = 0.01
+_YOLO_SLACK = 0.2  # a box may overhang its photo by a tenth on each side
 
 
 class Mark(NamedTuple):

@@ -20,8 +20,8 @@ def degrade(pixels: Bytes, random: Random) -> Bytes:
     if random.random() < 0.1:
         _draw_bars(pixels, random)
     cv2.transform(pixels, _lighting(random), dst=pixels)
-    if random.random() < 0.2:
-        cv2.GaussianBlur(pixels, (3, 3), random.uniform(0.5, 1.2), dst=pixels)
+    if random.random() < 0.25:
+        cv2.GaussianBlur(pixels, (5, 5), random.uniform(0.5, 1.4), dst=pixels)
     if random.random() < 0.15:
         _add_noise(pixels, random)
     if random.random() < 0.7:
@@ -39,8 +39,8 @@ def _lighting(random: Random) -> Floats:
     mixing = saturation * _IDENTITY + (1 - saturation) * _LUMA
     if random.random() < 0.12:
         mixing = mixing[:, random.sample(range(3), 3)]
-    is_night, is_hazy = random.random() < 0.12, random.random() < 0.1
-    brightness = random.uniform(0.18, 0.6) if is_night else random.uniform(0.7, 1.3)
+    is_night, is_hazy, is_glaring = (random.random() < share for share in (0.12, 0.1, 0.25))
+    brightness = random.uniform(0.18, 0.6) if is_night else random.uniform(0.7, 1.7 if is_glaring else 1.3)
     contrast = random.uniform(0.35, 0.65) if is_hazy else random.uniform(0.65, 1.25)
     cast = 0 if grey else 0.15 if is_night else 0.05  # lamps are rarely white
     gains = np.array([[brightness * random.gauss(1, cast)] for _ in range(3)], np.float32)

@@ -10,7 +10,9 @@ from detector.arrays import Bytes, Floats, kernel
 
 _HI_VIS = ((215, 240, 50), (225, 235, 90), (190, 225, 60), (250, 115, 35), (245, 140, 60), (240, 75, 45))
 _HELMETS = ((240, 240, 240), (240, 240, 240), (245, 215, 50), (60, 110, 210), (235, 90, 40))
-_VEST_SHARE, _HELMET_SHARE, _SHADOW_SHARE, _HIDDEN_LEGS_SHARE = 0.5, 0.3, 0.3, 0.2
+_VEST_SHARE, _HELMET_SHARE, _SHADOW_SHARE, _HIDDEN_LEGS_SHARE = 0.5, 0.3, 0.4, 0.2
+_OVERHEAD_SHARE, _OVERHEAD_SIDE = 0.25, 64
+_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Paste:
 
 def worker(cut_out: Bytes, size: float, random: Random) -> Bytes:
     """A cut-out as a high camera sees it: small, foreshortened, perhaps in hi-vis, perhaps behind something."""
+    if random.random() < _OVERHEAD_SHARE:
+        return _from_above(cut_out, size, random)
     visible = random.uniform(0.5, 0.8) if random.random() < _HIDDEN_LEGS_SHARE else 1.0
     height = size / visible**0.5
     width = height * cut_out.shape[1] / len(cut_out) * random.uniform(0.9, 1.45)
@@ -43,6 +47,27 @@ def worker(cut_out: Bytes, size: float, random: Random) -> Bytes:
     if random.random() < _HELMET_SHARE:
         _paint(pixels, 0, random.uniform(0.08, 0.13), random.choice(_HELMETS), random)
     return np.ascontiguousarray(pixels[: round(visible * len(pixels)), :: random.choice((-1, 1))])
+
+
+def _from_above(cut_out: Bytes, size: float, random: Random) -> Bytes:
+    """As a crane sees a worker: a helmet over a vest, with little of the legs, leaning any way."""
+    body = cut_out[round(0.12 * len(cut_out)) : round(random.uniform(0.55, 1) * len(cut_out))]
+    side = _OVERHEAD_SIDE
+    body = _shrunk(body, side * random.uniform(0.36, 0.55), side * random.uniform(0.42, 0.6))
+    if random.random() < 0.85:
+        _paint(body, 0, random.uniform(0.55, 0.9), random.choice(_HI_VIS), random)
+    left, top = (side - body.shape[1]) // 2, side // 3
+    pixels = cv2.copyMakeBorder(
+        body, top, side - top - len(body), left, side - left - body.shape[1], cv2.BORDER_CONSTANT
+    )
+    head = round(side * random.gauss(0.5, 0.035)), round(top + side * random.uniform(-0.05, 0.07))
+    cv2.circle(
+        pixels, head, round(side * random.uniform(0.08, 0.115)), (*random.choice(_HELMETS), 255), -1, cv2.LINE_AA
+    )
+    turned = cv2.warpAffine(pixels, cv2.getRotationMatrix2D((side / 2, side / 2), random.gauss(0, 22), 1), (side, side))
+    left, top, width, height = cv2.boundingRect(np.asarray(turned[..., 3] > 64, np.uint8))
+    zoom = size / max(width, height)
+    return _shrunk(np.asarray(turned[top : top + height, left : left + width], np.uint8), zoom * width, zoom * height)
 
 
 def scrap(photo: Bytes, size: float, random: Random) -> Bytes:
@@ -56,9 +81,6 @@ def scrap(photo: Bytes, size: float, random: Random) -> Bytes:
         top = random.uniform(-0.5, 0.7)
         _paint(pixels, max(top, 0), top + random.uniform(0.6, 1.5), random.choice(_HI_VIS), random)
     return pixels
-
-
-_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 
 def _shrunk(pixels: Bytes, width: float, height: float) -> Bytes:

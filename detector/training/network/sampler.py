@@ -38,7 +38,7 @@ class _Shares(NamedTuple):
     mined: float
 
 
-_NEAR, _DISTANT = _Shares(0.57, 0.2, 0.16), _Shares(0.2, 0.3, 0.17)
+_NEAR, _DISTANT = _Shares(0.57, 0.2, 0.16), _Shares(0.18, 0.25, 0.15)
 _PASTED_SHARE, _SCRAP_SHARE = 0.85, 0.3  # of the distant views that are taken anywhere
 
 
