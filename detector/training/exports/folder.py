@@ -84,8 +84,8 @@ class Folder:
 
 
 def folded(name: str) -> str:
-    """Windows ignores case, and macOS spells accents its own way."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """Windows ignores case, macOS spells accents its own way, and a pasted name may hold a no-break space."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

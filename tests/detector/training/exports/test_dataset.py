@@ -278,3 +278,13 @@ def test_xml_that_is_cut_short_is_a_fault(tmp_path_factory, length):
     file, faults = tmp_path_factory.getbasetemp() / "a.xml", []
     file.write_text(voc("a")[:length])
     assert (voc_sheet(file, faults).marks, len(faults)) == ([], 1)
+
+
+def test_a_yolo_box_that_overhangs_its_photo_a_little_is_cut_to_it(tmp_path):
+    files = {**each("{}.jpg"), **each("{}.txt", "0 0.5 0.3 1.08 0.4\n"), "classes.txt": "car\n"}
+    np.testing.assert_allclose(read(write(tmp_path, files)).validation[0].boxes, [[0, 10, 200, 50]], atol=1e-3)
+
+
+def test_a_no_break_space_makes_no_second_class(tmp_path):
+    files = {**each("{}.jpg"), **each("{}.txt", YOLO), "classes.txt": "tipper truck\nTipper\u00a0truck\n"}
+    assert len(read(write(tmp_path, files), "tipper truck").validation[0].boxes) == 2
