@@ -15,7 +15,7 @@ from detector.evaluation.gear import Wearer, read_wearers
 from detector.frame import Frame
 from detector.gear import MIN_HEIGHT, MIN_HEIGHT_FOR_HELMET, Item, Wearing, load_gear_network
 from detector.options import SearchOptions
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 TALL = 96
 Look = tuple[Wearer, dict[Item, float]]
@@ -28,7 +28,7 @@ def frames() -> Iterator[tuple[Frame, list[Wearer]]]:
 
 
 def detected_boxes(frame: Frame, people: list[Wearer]) -> Iterator[tuple[Wearer, Doubles]]:
-    pipeline = Pipeline([load_model(DEFAULT_MODEL)], SearchOptions(), Mode.STILL)
+    pipeline = Pipeline([load_model(DEFAULT_MODEL)], SearchOptions(), Footage.STILL)
     boxes = pipeline.update(frame, 0).detections.above(0.5).boxes_xyxy
     for person, ious in zip(people, overlaps(np.array([each.box for each in people]), boxes)[0], strict=True):
         if ious.max(initial=0) > 0.5:

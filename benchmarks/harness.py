@@ -22,7 +22,7 @@ from app.media.searching import Searcher
 from detector.arrays import Bytes
 from detector.options import SearchOptions
 from detector.seam import Classifier
-from tracking.pipeline import Mode, warm_up
+from tracking.pipeline import Footage, warm_up
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 VIDEOS = ("pets-s2l1", "tud-campus", "mot16-02", "mot16-11")
@@ -46,9 +46,10 @@ class Run:
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        return self.scores_at(0.5)
+        return self.scores_at(None)
 
-    def scores_at(self, iou: float) -> dict[str, float]:
+    def scores_at(self, iou: float | None) -> dict[str, float]:
+        """None is the set's own IoU."""
         return referee()(SHARED / "data" / self.name, self.lines, iou=iou)
 
     @property
@@ -56,16 +57,16 @@ class Run:
         return self.scores["ap"]
 
 
-def ours(classifier: Classifier, name: str, mode: Mode = Mode.VIDEO, **options: Any) -> Run:
+def ours(classifier: Classifier, name: str, footage: Footage = Footage.VIDEO, **options: Any) -> Run:
     """The path of `mspw detect --min-score 0`, with decoding between frames as in real use."""
-    return in_turn([ready(classifier, mode, **options)], name)[0]
+    return in_turn([ready(classifier, footage, **options)], name)[0]
 
 
-def ready(classifier: Classifier, mode: Mode = Mode.VIDEO, **options: Any) -> LoadedModels:
+def ready(classifier: Classifier, footage: Footage = Footage.VIDEO, **options: Any) -> LoadedModels:
     cv2.setNumThreads(1)
     warm_up([classifier], SearchOptions(**options))
     gc.freeze()  # or one frame would pay for a collection over the benchmark's own imports and results
-    return LoadedModels([classifier], SearchOptions(**options), mode, min_score=0.0)
+    return LoadedModels([classifier], SearchOptions(**options), footage, min_score=0.0)
 
 
 def in_turn(detectors: Sequence[LoadedModels], name: str) -> list[Run]:

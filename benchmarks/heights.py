@@ -17,11 +17,11 @@ from detector.arrays import Bytes, Doubles
 from detector.catalog import load_model
 from detector.frame import Frame
 from detector.options import SearchOptions
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 FPS, FRAMES, CORNER = 7, 210, (400, 200)
-ZOOMS = (0.33, 0.45, 0.6, 0.85, 1.3)
-EDGES = (24, 32, 40, 48, 64, 96, 200)
+ZOOMS = (0.25, 0.33, 0.45, 0.6, 0.85, 1.3)
+EDGES = (20, 24, 32, 40, 48, 64, 96, 200)
 
 
 def pictures(name: str) -> Iterator[Bytes]:
@@ -45,10 +45,10 @@ def by_height(heights: list[float], hits: list[bool]) -> list[str]:
     return [f"{np.mean(np.array(hits)[bins == k]):.2f} of {(bins == k).sum()}" for k in range(1, len(EDGES))]
 
 
-def walking(site: Bytes, clip: list[tuple[Bytes, Doubles]], min_height: float | None) -> list[str]:
+def walking(site: Bytes, clip: list[tuple[Bytes, Doubles]]) -> list[str]:
     heights, hits = [], []
     for zoom in ZOOMS:
-        pipeline = Pipeline([load_model("person")], SearchOptions(min_height=min_height), Mode.VIDEO)
+        pipeline = Pipeline([load_model("person")], SearchOptions(), Footage.VIDEO)
         for index, (rgb, boxes) in enumerate(clip):
             frame, truth = staged(site, rgb, boxes, zoom)
             hits += is_reported(pipeline, frame, index, truth).tolist()
@@ -60,7 +60,7 @@ def motionless(site: Bytes, clip: list[tuple[Bytes, Doubles]]) -> list[str]:
     """Frozen frames, each shown for 3 s to a new stream. Only people whom no one else touches are counted."""
     heights, hits = [], []
     for zoom, (rgb, boxes) in itertools.product(ZOOMS, clip[::15]):
-        pipeline = Pipeline([load_model("person")], SearchOptions(), Mode.VIDEO)
+        pipeline = Pipeline([load_model("person")], SearchOptions(), Footage.VIDEO)
         frame, truth = staged(site, rgb, boxes, zoom)
         truth = truth[(upright_iou(truth, truth) > 0).sum(axis=1) == 1]
         hits += [is_reported(pipeline, frame, index, truth) for index in range(3 * FPS)][-1].tolist()
@@ -74,8 +74,7 @@ def main() -> None:
     boxes = (np.array(list(people.values())) for people in labelled_tracks("pets-s2l1"))
     clip = list(itertools.islice(zip(pictures("pets-s2l1"), boxes, strict=True), FRAMES))
     rows = [
-        ["Walking", *walking(site, clip, None)],
-        ["Walking, `--min-height 24`", *walking(site, clip, 24)],
+        ["Walking", *walking(site, clip)],
         ["Motionless, after 3 s", *motionless(site, clip)],
     ]
     print_table(["Height in px", *(f"{low} to {high}" for low, high in itertools.pairwise(EDGES))], rows)

@@ -23,7 +23,7 @@ _USUAL_STEP_S = 0.1  # assumed when a timestamp stalls or goes back
 _SHORTEST_STEP_S, _LONGEST_STEP_S = 1e-3, 5.0
 
 
-class Mode(enum.Enum):
+class Footage(enum.Enum):
     STILL = enum.auto()
     VIDEO = enum.auto()
     VIDEO_UNFILTERED = enum.auto()
@@ -42,16 +42,16 @@ class Findings:
 class Pipeline:
     """Holds one stream's memory and random generator. The same frames, times and seed give the same results."""
 
-    def __init__(self, classifiers: Sequence[Classifier], options: SearchOptions, mode: Mode) -> None:
+    def __init__(self, classifiers: Sequence[Classifier], options: SearchOptions, footage: Footage) -> None:
         if options.brief and not any(isinstance(each, Screenable) for each in classifiers):
             raise ModelError("the HOG-BRIEF pre-filter needs a deformable part model")
         classifiers = [
             each.screened() if options.brief and isinstance(each, Screenable) else each for each in classifiers
         ]
-        self._detectors = [Detector(classifier, options, mode is not Mode.STILL) for classifier in classifiers]
+        self._detectors = [Detector(classifier, options, footage is not Footage.STILL) for classifier in classifiers]
         self._model_labels = [classifier.profile.label for classifier in classifiers]
         self.labels = set(self._model_labels)
-        self._mode = mode
+        self._footage = footage
         self._detect_every = options.detect_every
         self._frames = 0  # at this size
         self._rng = np.random.default_rng(options.seed)
@@ -92,7 +92,7 @@ class Pipeline:
 
     def update(self, frame: Frame, time_s: float) -> Findings:
         """`time_s` is the frame's own timestamp. It may jump either way."""
-        if self._mode is Mode.VIDEO:
+        if self._footage is Footage.VIDEO:
             estimates = self._filter(frame, time_s)
         else:
             estimates = [self._measure(detector, frame) for detector in self._detectors]
@@ -152,6 +152,6 @@ def warm_up(classifiers: Sequence[Classifier], options: SearchOptions | None = N
     for each in [options] if options else [SearchOptions("particles"), SearchOptions("sliding")]:
         brief = each.brief and any(isinstance(classifier, Screenable) for classifier in classifiers)
         small = replace(each, min_height=96, budget=None, brief=brief, detect_every=min(each.detect_every, 2))
-        pipeline = Pipeline(classifiers, small, Mode.VIDEO)
+        pipeline = Pipeline(classifiers, small, Footage.VIDEO)
         for index in range(3):
             pipeline.update(Frame(noise.integers(0, 256, (160, width, 3), np.uint8)), index / 10)

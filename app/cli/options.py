@@ -15,7 +15,7 @@ from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file, model_files
 from detector.options import SearchOptions
 from detector.seam import Classifier
-from tracking.pipeline import Mode, Pipeline, warm_up
+from tracking.pipeline import Footage, Pipeline, warm_up
 
 MinScoreOption = Annotated[
     float, typer.Option("--min-score", metavar="S", help="Leave out detections that score less (0 to 1).")
@@ -31,11 +31,11 @@ class LoadedModels:
 
     classifiers: list[Classifier]
     options: SearchOptions
-    video_mode: Mode
+    video_mode: Footage
     min_score: float
 
     def pipeline(self, *, is_video: bool) -> Pipeline:
-        return Pipeline(self.classifiers, self.options, self.video_mode if is_video else Mode.STILL)
+        return Pipeline(self.classifiers, self.options, self.video_mode if is_video else Footage.STILL)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class ModelOptions:
         names = dict.fromkeys(self.model or [DEFAULT_MODEL])
         classifiers = [classifier for name in names for classifier in load_models(name, self.threads)]
         warm_up(classifiers, self.search_options)
-        video_mode = Mode.VIDEO_UNFILTERED if self.no_filter else Mode.VIDEO
+        video_mode = Footage.VIDEO_UNFILTERED if self.no_filter else Footage.VIDEO
         return LoadedModels(classifiers, self.search_options, video_mode, min_score)
 
 

@@ -16,7 +16,7 @@ from detector.detections import Detections
 from detector.frame import Frame
 from detector.options import SearchOptions
 from detector.seam import Classifier
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 _EXTRA = ("onnx", "timm", "torch")
 _LONGEST_LABEL = 64
@@ -62,4 +62,4 @@ def train(
 def _search(classifier: Classifier, photos: Iterable[Bytes]) -> Iterator[Detections]:
     """As `mspw detect` does at default settings."""
     for pixels in photos:
-        yield Pipeline([classifier], SearchOptions(), Mode.STILL).update(Frame(pixels), 0.0).detections
+        yield Pipeline([classifier], SearchOptions(), Footage.STILL).update(Frame(pixels), 0.0).detections

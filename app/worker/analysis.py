@@ -20,7 +20,7 @@ from app.rules.evidence import crossed_lines, evidence
 from detector.gear import load_gear_network
 from detector.options import SearchOptions
 from detector.seam import Classifier
-from tracking.pipeline import Findings, Mode, Pipeline
+from tracking.pipeline import Findings, Footage, Pipeline
 
 
 class AnalysedPicture(NamedTuple):
@@ -55,7 +55,7 @@ class Analysis:
         options = self.spec.search_options()
         self.spec.check_labels({each.profile.label for each in classifiers})
         if options != self._options or list(map(id, classifiers)) != list(map(id, self._classifiers)):
-            pipeline = Pipeline(classifiers, options, Mode.VIDEO)
+            pipeline = Pipeline(classifiers, options, Footage.VIDEO)
             pipeline.resume(self.checkpoint().pipeline)
             self._searcher, self._focused = Searcher(self.spec.name, pipeline), None
             self._classifiers, self._options = classifiers, options

@@ -14,13 +14,13 @@ from app.worker.analysis import AnalysedPicture
 from app.worker.connection import Connection
 from app.worker.model_cache import ModelCache
 from app.worker.preview import preview_of
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 def detect_photo(question: DetectPhoto, models: ModelCache) -> FrameResult:
     picture = read_photo(io.BytesIO(question.data))
     check_min_height(question.options.min_height, picture.frame)
-    pipeline = Pipeline(models.ready(question.models, question.options), question.options, Mode.STILL)
+    pipeline = Pipeline(models.ready(question.models, question.options), question.options, Footage.STILL)
     return Searcher(question.name, pipeline, question.min_score).search(picture)
 
 

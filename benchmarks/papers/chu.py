@@ -16,7 +16,7 @@ from detector.classifiers.dpm import Dpm, read_latentsvm, read_mat
 from detector.options import SearchOptions
 from detector.training.dpm import collect, learn
 from detector.training.sources import read_coco
-from tracking.pipeline import Mode, warm_up
+from tracking.pipeline import Footage, warm_up
 
 SEEDS = (0, 1, 2)
 # The model, its measuring set, and the set that its thresholds are learnt from.
@@ -76,7 +76,9 @@ def compare(name: str, variants: dict[str, Variant], seeds: Sequence[int] = SEED
         warm_up(models, SearchOptions(**options))
         for seed in (0,) if options.get("search") == "sliding" else seeds:
             trials[key].seeds.append(lines := [])
-            detector = LoadedModels(models, SearchOptions(seed=seed, **options), Mode.VIDEO_UNFILTERED, min_score=0.0)
+            detector = LoadedModels(
+                models, SearchOptions(seed=seed, **options), Footage.VIDEO_UNFILTERED, min_score=0.0
+            )
             turns.append((detector, lines, 2 if step == 1 and models[0].is_plain else 1))
     for index, file in enumerate(list_media([media_of(name)])[::step]):
         gc.freeze()  # or a frame would pay for a collection over the results so far

@@ -12,7 +12,7 @@ from benchmarks.papers.gualdi_stills import CASES, COLUMNS, HEADER, at_similar_s
 from detector.catalog import load_model
 from detector.seam import Classifier
 from detector.search.schedule import REDUCED
-from tracking.pipeline import Mode
+from tracking.pipeline import Footage
 
 INRIA = CASES[0]
 SEEDS = (0, 1, 2)
@@ -60,7 +60,7 @@ def shortcut_rows(model: Classifier) -> Iterator[list[str]]:
     schedule = REDUCED.model_copy(update={"jump_below": model.profile.schedule.jump_below})
     detectors = {
         f"{name}, {SHORTCUTS[switch]}" if switch else name: ready(
-            classifier, Mode.VIDEO_UNFILTERED, **({switch: True} if switch else {})
+            classifier, Footage.VIDEO_UNFILTERED, **({switch: True} if switch else {})
         )
         for name, classifier in {"default": model, "reduced": with_profile(model, schedule=schedule)}.items()
         for switch in (None, *SHORTCUTS)
@@ -72,8 +72,8 @@ def shortcut_rows(model: Classifier) -> Iterator[list[str]]:
 
 def video_rows(model: Classifier) -> Iterator[list[str]]:
     budgets = [with_profile(model, budget_share=model.profile.budget_share * each) for each in VIDEO_BUDGETS]
-    settings = [(model, Mode.VIDEO_UNFILTERED, "sliding")]
-    settings += [(each, mode, "particles") for each in budgets for mode in (Mode.VIDEO_UNFILTERED, Mode.VIDEO)]
+    settings = [(model, Footage.VIDEO_UNFILTERED, "sliding")]
+    settings += [(each, mode, "particles") for each in budgets for mode in (Footage.VIDEO_UNFILTERED, Footage.VIDEO)]
     by_video = {
         name: in_turn([ready(*how, search=search, min_height=MIN_HEIGHTS.get(name)) for *how, search in settings], name)
         for name in VIDEOS

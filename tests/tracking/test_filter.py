@@ -6,7 +6,7 @@ from detector.modes import Modes
 from detector.options import SearchOptions
 from tests.support.blobs import Blobs, JudgedBlobs, centres
 from tracking.belief import MODE, predict, update
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 @pytest.fixture(params=[Blobs, JudgedBlobs], ids=["resolve all", "ration looks"])
@@ -16,7 +16,7 @@ def blobs(request):
 
 def play(blobs, scenes, fps=10, **options):
     """The results for a list of object lists."""
-    pipeline, results = Pipeline([blobs], SearchOptions(min_height=48, **options), Mode.VIDEO), []
+    pipeline, results = Pipeline([blobs], SearchOptions(min_height=48, **options), Footage.VIDEO), []
     for index, blobs.objects in enumerate(scenes):
         results.append(pipeline.update(blobs.frame(), index / fps))
     return results
@@ -81,7 +81,7 @@ def test_people_enter_and_leave(blobs, seed):
 
 
 def test_someone_who_appears_without_motion_is_found_by_the_uniform_share(blobs):
-    pipeline, frame = Pipeline([blobs], SearchOptions(min_height=48), Mode.VIDEO), blobs.frame()
+    pipeline, frame = Pipeline([blobs], SearchOptions(min_height=48), Footage.VIDEO), blobs.frame()
     pipeline.update(frame, 0.0)
     blobs.objects = [(200, 150, 60)]
     assert len([pipeline.update(frame, index / 10) for index in range(1, 30)][-1].detections.above(0.5)) == 1
@@ -114,7 +114,7 @@ def test_the_budget_caps_every_frame(blobs):
 
 def test_jumps_in_time_and_size_lose_no_one(blobs):
     blobs.objects = [(160, 120, 80)]
-    pipeline = Pipeline([blobs], SearchOptions(min_height=48), Mode.VIDEO)
+    pipeline = Pipeline([blobs], SearchOptions(min_height=48), Footage.VIDEO)
     for width, time_s in [(320, 5), (320, 5), (320, -900), (320, 1e9), (401, 1e9), (401, float("nan")), (401, 0)]:
         (centre,) = centres(pipeline.update(blobs.frame(width), time_s).detections.above(0.5))
         assert centre == pytest.approx([160, 120], abs=5)

@@ -8,12 +8,12 @@ import pytest
 from detector.frame import Frame
 from detector.options import SearchOptions
 from tests.support.blobs import PROFILE, Blobs, centres
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 LEFT, RIGHT = (80, 120, 90), (240, 100, 60)
 
 
-def pipeline_of(*models, mode=Mode.VIDEO):
+def pipeline_of(*models, mode=Footage.VIDEO):
     return Pipeline(models, SearchOptions(min_height=48), mode)
 
 
@@ -23,7 +23,7 @@ def ids_from_the_left(pipeline, frame, count=5):
     return [found.track_ids[np.argsort(centres(found)[:, 0])].tolist() for found in reports]
 
 
-@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("mode", Footage)
 @pytest.mark.parametrize(("label", "count"), [("blob", 2), ("other", 3)])
 def test_what_two_models_find_under_one_label_is_reported_once(mode, label, count):
     first, second = Blobs([LEFT, RIGHT]), Blobs([(84, 118, 100)], PROFILE.model_copy(update={"label": label}))

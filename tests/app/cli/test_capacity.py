@@ -15,7 +15,7 @@ from detector.catalog import load_model
 from detector.frame import Frame
 from detector.options import SearchOptions
 from tests.app.support.media import write_video
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 @pytest.mark.parametrize("room", [0.4, 1.2, 3, 17, 40, 500])
@@ -38,7 +38,7 @@ def test_the_count_was_really_carried_and_is_near_the_most(room, seeming_load):
 
 
 def test_the_drawn_site_shows_its_people_to_the_model():
-    pipeline, frames = Pipeline([load_model("person")], SearchOptions(), Mode.VIDEO), yard_frames(10)
+    pipeline, frames = Pipeline([load_model("person")], SearchOptions(), Footage.VIDEO), yard_frames(10)
     counts = [len(pipeline.update(Frame(next(frames)), step / 10).detections.above(0.5)) for step in range(30)]
     assert PEOPLE - 1 <= counts[-1] <= PEOPLE + 1
 

@@ -16,7 +16,7 @@ from detector.evaluation.scores import score
 from detector.frame import Frame
 from detector.options import SearchOptions
 from tests.app.support.media import PERSON_HEIGHT, PERSON_TOP, PERSON_X, scene
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 DATA = Path(__file__).resolve().parents[4] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the labelled sets are not in ../shared/data")
@@ -24,11 +24,11 @@ DRAWN = np.array([[PERSON_X - 20, PERSON_TOP, PERSON_X + 20, PERSON_TOP + PERSON
 
 
 def in_still(rgb, model="person", **options):
-    return Pipeline([load_model(model)], SearchOptions(**options), Mode.STILL).update(Frame(rgb), 0).detections
+    return Pipeline([load_model(model)], SearchOptions(**options), Footage.STILL).update(Frame(rgb), 0).detections
 
 
 def in_video(path, model="person", frames=None):
-    pipeline = Pipeline([load_model(model)], SearchOptions(), Mode.VIDEO)
+    pipeline = Pipeline([load_model(model)], SearchOptions(), Footage.VIDEO)
     with Video(VideoFile(str(path))) as video:
         return [
             pipeline.update(each.frame, each.time_s).detections for each in itertools.islice(video.pictures(), frames)
@@ -50,7 +50,7 @@ def test_a_drawn_person_is_found_and_an_empty_yard_is_empty(model, search):
     assert len(in_still(scene(empty=True), model, search=search).above(0.5)) == 0
 
 
-@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("mode", Footage)
 @pytest.mark.parametrize("model", installed_models())
 @pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 3), (97, 65)])
 def test_any_size_of_frame_gives_boxes_inside_it(size, model, mode):
@@ -61,7 +61,7 @@ def test_any_size_of_frame_gives_boxes_inside_it(size, model, mode):
 
 
 def test_a_small_motionless_person_is_reported_through_a_change_of_light():
-    pipeline, truth = Pipeline([load_model("person")], SearchOptions(), Mode.VIDEO), DRAWN / 2 + [1500, 700] * 2
+    pipeline, truth = Pipeline([load_model("person")], SearchOptions(), Footage.VIDEO), DRAWN / 2 + [1500, 700] * 2
     frames = [yard(0)] * 30 + [yard(0, light=0.6)] * 20
     found = [pipeline.update(frame, index / 10).detections.above(0.5) for index, frame in enumerate(frames)][29:]
     assert all(overlaps(each.boxes_xyxy, truth)[0].max(initial=0) > 0.5 for each in found)
@@ -76,7 +76,7 @@ def test_a_mirrored_look_gives_the_box_the_right_way_round():
 
 def test_the_same_frames_and_seed_give_the_same_boxes():
     def boxes():
-        pipeline = Pipeline([load_model("person"), load_model("fpdw")], SearchOptions(seed=3), Mode.VIDEO)
+        pipeline = Pipeline([load_model("person"), load_model("fpdw")], SearchOptions(seed=3), Footage.VIDEO)
         return [pipeline.update(Frame(scene(step)), step / 10).detections.boxes_xyxy.tolist() for step in range(12)]
 
     assert boxes() == boxes() != []

@@ -14,7 +14,7 @@ from detector.frame import Frame
 from detector.options import SearchOptions
 from tests.app.support.media import scene
 from tests.detector.classifiers.test_models import DATA, needs_data
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 @needs_data
@@ -25,7 +25,7 @@ def test_it_finds_the_cars_of_voc(capsys):
 
 @needs_data
 def test_one_stream_follows_cars_and_a_person():
-    pipeline = Pipeline([load_model("person"), load_model("vehicle")], SearchOptions(), Mode.VIDEO)
+    pipeline = Pipeline([load_model("person"), load_model("vehicle")], SearchOptions(), Footage.VIDEO)
     tracks, beside = defaultdict(list), scene(0, (432, 360))
     with Video(VideoFile(str(DATA / "clips/no-people-traffic.flv"))) as video:
         for picture in itertools.islice(video.pictures(), 250):

@@ -16,7 +16,7 @@ from detector.search.lattice import lattice_for
 from detector.training.covariance.boosting import running_sums
 from detector.training.covariance.samples import Samples
 from tests.detector.classifiers.test_models import DATA, in_still, in_video, needs_data
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_a_blank_picture_holds_nobody(level):
 def test_the_default_min_height_is_the_window_s_even_at_1080p():
     frame = Frame(np.zeros((1080, 1920, 3), np.uint8))
     counts = [
-        Pipeline([load_model("covariance")], SearchOptions(min_height=height), Mode.STILL).update(frame, 0).windows
+        Pipeline([load_model("covariance")], SearchOptions(min_height=height), Footage.STILL).update(frame, 0).windows
         for height in (None, 96)
     ]
     assert counts[0] == counts[1] > 0

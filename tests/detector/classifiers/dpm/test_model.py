@@ -16,7 +16,7 @@ from detector.options import SearchOptions
 from detector.search.lattice import TooManyWindowsError
 from tests.support.dpm_models import badge_component, badge_model, box_of, random_component, scene, texture
 from tests.support.dpm_reference import component_score, features
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 BADGES = [(10, 20, 52), (80, 40, 75), (150, 70, 100)]
 SEARCHES = ["sliding", "particles"]
@@ -35,7 +35,7 @@ def judge(model, rgb, cell_px, centres):
 
 
 def detect(models, rgb, **options):
-    return Pipeline(models, SearchOptions(**options), Mode.STILL).update(Frame(rgb), 0).detections
+    return Pipeline(models, SearchOptions(**options), Footage.STILL).update(Frame(rgb), 0).detections
 
 
 def assert_finds(detections, badges, least_iou=0.7):
@@ -102,7 +102,7 @@ def test_an_object_cut_by_the_frame_is_found():
 
 
 def test_the_filter_follows_an_object():
-    pipeline, ids = Pipeline([badge_model()], SearchOptions(), Mode.VIDEO), set()
+    pipeline, ids = Pipeline([badge_model()], SearchOptions(), Footage.VIDEO), set()
     for index in range(8):
         detections = pipeline.update(Frame(scene([badge := (30 + 4 * index, 50, 70)])), index / 10).detections
         ids |= set(detections.above(0.5).track_ids)
@@ -118,7 +118,7 @@ def test_particles_need_fewer_cells_and_models_share_them():
         ("two", [model, other], "sliding"),
         ("particles", [model], "particles"),
     ):
-        result = Pipeline(models, SearchOptions(search), Mode.STILL).update(frame := Frame(rgb), 0)
+        result = Pipeline(models, SearchOptions(search), Footage.STILL).update(frame := Frame(rgb), 0)
         assert sorted(result.detections.above(0.5).labels) == [each.profile.label for each in models]
         held[name] = model.prepare(frame, 48).pyramid.cells_held()
     assert held["one"] == held["two"] > 2.5 * held["particles"]

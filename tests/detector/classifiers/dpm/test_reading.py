@@ -19,7 +19,7 @@ from detector.options import SearchOptions
 from tests.app.support.media import PERSON_HEIGHT, PERSON_TOP, PERSON_X
 from tests.app.support.media import scene as person_scene
 from tests.support.dpm_models import as_mat, as_xml, badge_model, random_component, scene, texture
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 PUBLISHED = Path(__file__).parents[5] / "shared" / "dpm"
 COMPONENT = random_component(np.random.default_rng(0), 3, 4)
@@ -34,7 +34,7 @@ def load(folder, name, content):
 
 
 def best(model, rgb):
-    found = Pipeline([model], SearchOptions("sliding"), Mode.STILL).update(Frame(rgb), 0).detections
+    found = Pipeline([model], SearchOptions("sliding"), Footage.STILL).update(Frame(rgb), 0).detections
     return found.boxes_xyxy[0], found.scores[0]
 
 

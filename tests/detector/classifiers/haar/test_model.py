@@ -20,7 +20,7 @@ from detector.seam import Effort
 from detector.search.lattice import lattice_for
 from tests.detector.classifiers.test_models import DATA, needs_data
 from tests.support.faces import CASCADES, FACE_FILE, portrait
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 
 def texture(height, width, seed=0):
@@ -106,7 +106,7 @@ def test_a_window_scores_the_same_in_any_company(width, height, min_size, count)
 
 
 def found_in(rgb, model=None, **options):
-    pipeline = Pipeline([model or load_model("face")], SearchOptions(**options), Mode.STILL)
+    pipeline = Pipeline([model or load_model("face")], SearchOptions(**options), Footage.STILL)
     return pipeline.update(Frame(rgb), 0).detections
 
 
@@ -124,7 +124,7 @@ def test_a_face_is_found_once(search, size):
 
 @pytest.mark.parametrize("search", ["particles", "sliding"])
 def test_the_filter_follows_a_face(search):
-    pipeline = Pipeline([load_model("face")], SearchOptions(search), Mode.VIDEO)
+    pipeline = Pipeline([load_model("face")], SearchOptions(search), Footage.VIDEO)
     for step in range(15):
         found = pipeline.update(Frame(Frame(np.roll(portrait(60), 4 * step, axis=1)).planes), step / 10).detections
         assert found.track_ids[found.scores > 0.5].tolist() == [1]

@@ -11,7 +11,7 @@ from detector.frame import Frame
 from detector.modelfile import ModelError
 from detector.options import SearchOptions
 from tests.support.faces import CASCADES, portrait
-from tracking.pipeline import Mode, Pipeline
+from tracking.pipeline import Footage, Pipeline
 
 UPRIGHT = "<rects><_>1 2 8 6 -1.</_><_>1 2 4 6 2.</_></rects><tilted>0</tilted>"
 TILTED = "<rects><_>6 0 4 4 -1.</_><_>6 0 2 4 2.</_></rects><tilted>1</tilted>"
@@ -117,5 +117,7 @@ def test_any_changed_number_is_refused_or_runs(saved, text, word, data):
     except ModelError as error:
         assert "thing.xml" in str(error)
         return
-    found = Pipeline([model], SearchOptions(budget=200), Mode.STILL).update(Frame(portrait(30, (40, 40))), 0).detections
+    found = (
+        Pipeline([model], SearchOptions(budget=200), Footage.STILL).update(Frame(portrait(30, (40, 40))), 0).detections
+    )
     assert ((found.scores >= 0) & (found.scores <= 1)).all()
