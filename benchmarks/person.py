@@ -1,16 +1,19 @@
-"""`person` beside YOLOX-Nano: `python -m benchmarks.person`."""
+"""`person` beside its peers: `python -m benchmarks.person`."""
 
 from statistics import mean
 
-from benchmarks.harness import VIDEOS, Run, cell, ours, peer, print_table
+from benchmarks.harness import SHARED, VIDEOS, Run, cell, ours, peer, print_table, referee
 from benchmarks.tracks import byte_track, idf1, newcomer_delays
 from detector.catalog import load_model
 
 PEERS = {
+    "site-cameras": "yolox-1280",
+    "site-walkers": "yolox-1280",
     "distant-1080p": "yolox-1280",
+    "site-test": "yolo11n",
+    "night-street": "yolo11n",
     "caviar-fall": "yolox-640",
     "inria-test": "yolox-416",
-    "site-test": "yolox-416",
 }
 # The tracker gets the best of these for each figure.
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
@@ -37,6 +40,12 @@ def false_people(name: str) -> list[str]:
     return [f"`{name}`", f"{count} in {len(run.lines)} frames, {settled.cpu_ms:.2f} ms once settled"]
 
 
+def operating_points(run: Run) -> list[str]:
+    others = (referee()(SHARED / "data" / run.name, run.lines, threshold=each / 40) for each in range(8, 36))
+    best = max((each["recall"] for each in others if each["precision"] >= 0.9), default=0)
+    return [f"{each:.2f}" for each in (run.scores["precision"], run.scores["recall"], best)]
+
+
 def in_time(run: Run) -> str:
     delays = newcomer_delays(run)
     return f"{sum(delay < 0.51 for delay in delays)} of {len(delays)}"
@@ -53,8 +62,8 @@ def main() -> None:
         ([f"`{name}`", cell(mine[name]), f"`{model}`", cell(others[name])] for name, model in PEERS.items()),
     )
     print_table(
-        ["At a score of 0.5", "Precision", "Recall"],
-        ([f"`{name}`", f"{run.scores['precision']:.2f}", f"{run.scores['recall']:.2f}"] for name, run in mine.items()),
+        ["Set", "Precision at a score of 0.5", "Recall at that score", "Best recall at a precision of 0.9"],
+        ([f"`{name}`", *operating_points(run)] for name, run in mine.items()),
     )
     tracked = max(idf1(byte_track(others["pets-s2l1"], threshold), 0) for threshold in THRESHOLDS)
     rows = [false_people("clips/no-people-traffic.flv"), false_people("clips/empty-1080p.mp4")]

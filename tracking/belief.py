@@ -153,8 +153,9 @@ def _update(
             surprise = log_odds[j] + mode.prior + _PROVEN_BONUS * proven - mode.evidence
             gain = max(moved * _LOOK_GAIN, 1 / (1 + min(mode.sightings, _STILL_LOOKS)))
             mode.evidence += gain * surprise * (1 - _PROVEN_TRUST * proven * (surprise < 0))
+            # Clutter that suddenly convinces is someone who has stepped there, and may be a person already known.
+            mode.sightings = 1 + mode.sightings * (not mode.peak < CREDIBLE <= mode.evidence)
             mode.peak = max(mode.peak, mode.evidence)
-            mode.sightings += 1
             mode.seen_s = mode.checked_s = mode.placed_s = now_s
             explained[j] = True
         elif missed[i] >= 0:

@@ -4,13 +4,12 @@ import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
 from tracking.appearance import fit_patch
-from tracking.belief import Belief, is_dormant, multiply
+from tracking.belief import CREDIBLE, Belief, is_dormant, multiply
 
 _FITS = 0.6  # the highest mismatch at which a patch counts as found
 _GATE = 9.0  # the squared Mahalanobis distance within which a particle speaks for a mode
 _PARTICLE_SPREAD = (0.1, 0.12, 0.25)  # the error of a mode's best particle: see `Spread`
 _PATCH_DRIFT = 0.36  # the share of its variance that is left to a mode whose patch was found
-_STRAY = 0.02  # the mismatch that a unit of squared Mahalanobis distance is worth
 _SAME_START = 0.06  # sizes, within which one try of a patch covers another
 _VELOCITY_S = 0.35  # the time over which velocity is averaged
 _SLOWING_S = 3.0
@@ -22,7 +21,7 @@ def follow(
 ) -> None:
     """Measure each predicted mode, in place, by the retained `windows` whose raw `scores` exceed `least`.
 
-    The patch is tried at the mode's best particle, at its mean, and where its identity is expected. If it fits at
+    The patch is tried where the mode's identity is expected, at its best particle, and at its mean. If it fits at
     none of them, the best particle alone is the measurement. A mode with neither stays as predicted.
     """
     expected = expected_means(belief, now_s)
@@ -35,19 +34,16 @@ def follow(
         if best >= 0:
             starts[1, :2] = windows[best, :2]
         starts[2] = mode.mean
-        mode.mismatch, place, lowest = np.inf, mode.mean.copy(), np.inf
+        mode.mismatch, place = np.inf, mode.mean.copy()
         # After a miss, the patch would cling to whatever hides the object.
-        for start in starts[: 3 * (mode.seen_s >= mode.checked_s)]:
-            if lowest < np.inf and np.abs(start - starts[0]).max() < _SAME_START * np.exp(start[2]):
-                continue
-            x, y, mismatch = fit_patch(mode.patch.copy(), luma, start, mode.log_aspect)
-            cost = mismatch + _STRAY * _distance(mode.mean, mode.covariance, x, y, mode.mean[2])
-            if cost < lowest:
-                lowest, mode.mismatch, place[0], place[1] = cost, mismatch, x, y
+        for attempt, start in enumerate(starts[: 3 * (mode.seen_s >= mode.checked_s)]):
+            is_new = not attempt or np.abs(start - starts[0]).max() > _SAME_START * np.exp(start[2])
+            if is_new and mode.mismatch >= _FITS:
+                place[0], place[1], mode.mismatch = fit_patch(mode.patch.copy(), luma, start, mode.log_aspect)
         if mode.mismatch < _FITS:
             mode.mean[:], mode.placed_s = place, now_s
             mode.covariance[:2, :2] *= _PATCH_DRIFT
-        elif best >= 0:
+        elif best >= 0 and mode.seen_s >= mode.checked_s:
             window = windows[best].astype(np.float64)
             multiply(mode.mean, mode.covariance, window, np.diag(_variances(window[2])))
             mode.placed_s = now_s
@@ -55,18 +51,22 @@ def follow(
 
 @kernel
 def _best_particles(belief: Belief, windows: Floats, scores: Floats, least: float) -> Ints:
-    """For each mode, the window with the highest posterior among those nearest to it; -1 if there is none."""
+    """For each mode, the window with the highest posterior among those nearest to it; -1 if there is none.
+
+    A window that two credible modes could claim speaks for neither, or it would drag one onto the other.
+    """
     chosen, highest = np.full(len(belief), -1), np.full(len(belief), -np.inf)
     reaches = 2 * np.exp(belief["mean"][:, 2])
     for j in np.flatnonzero(scores > least):
         x, y, log_size = windows[j, 0], windows[j, 1], windows[j, 2]
-        owner, nearest = -1, _GATE
+        owner, claims, nearest = -1, 0, _GATE
         for i, mode in enumerate(belief):
             if abs(x - mode.mean[0]) < reaches[i] and abs(y - mode.mean[1]) < reaches[i] and not is_dormant(mode):
                 distance = _distance(mode.mean, mode.covariance, x, y, log_size)
+                claims += distance < _GATE and mode.peak >= CREDIBLE
                 if distance < nearest:
                     owner, nearest = i, distance
-        if owner >= 0 and scores[j] - nearest / 2 > highest[owner]:
+        if owner >= 0 and claims < 2 and scores[j] - nearest / 2 > highest[owner]:
             chosen[owner], highest[owner] = j, scores[j] - nearest / 2
     return chosen
 

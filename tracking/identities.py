@@ -140,7 +140,7 @@ def _still_lost(lost: Belief, prior: Belief, posterior: Belief, now_s: float) ->
     known = np.concatenate((lost, prior))
     keep = np.zeros(len(known), np.bool_)
     for i, mode in enumerate(known):
-        keep[i] = mode.sightings >= _KNOWN_AFTER and now_s - mode.seen_s < _MEMORY_S
+        keep[i] = mode.peak > 0 and mode.sightings >= _KNOWN_AFTER and now_s - mode.seen_s < _MEMORY_S
         for alive in posterior:
             keep[i] &= alive.track_id != mode.track_id
     remembered: Belief = known[keep]

@@ -22,7 +22,7 @@ from detector.training.subject import Source, Subject
 from detector.training.workspace import Arrays, kept_arrays
 
 # See `NetworkModel`. The filter's constants suit this slope.
-_CALIBRATION = (3.0, 0.44)
+_CALIBRATION = (3.0, 0.41)
 _MOST_STEERING_STEPS = 18_000
 
 

@@ -96,8 +96,8 @@ class Subject:
     def framing(self) -> Framing:
         reach, core = self._by_side(0.43, 0.29), self._by_side(0.19, 0.41)
         return Framing(
-            74,
-            56,
+            86,
+            64,
             150,
             self.most_zoom,
             *reach,

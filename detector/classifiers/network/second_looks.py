@@ -14,12 +14,12 @@ _DOUBTFUL = (0.2, 0.7)
 _UNCONFIRMED = 0.7  # of its score, for a doubtful box that the budget did not reach
 _SAME_IOU = 0.45
 # How the two looks differ from the one that a filter takes.
-_FIRST_SMALLEST, _FIRST_LEAST = 0.64, 0.85
+_FIRST_SMALLEST, _FIRST_LEAST = 0.7, 0.85
 _ENLARGED, _WIDENED = 1.3, 1.15
 _STEERING_SAY = 0.2  # in a box's score
 _USUAL_RESPONSE = 0.7  # to a plain object
 
-_CONVINCING = (0.35, 0.65)  # the scores between which a box gains its say about sizes
+_CONVINCING = (0.3, 0.58)  # the scores between which a box gains its say about sizes
 _SIZE_SPREAD = 0.7  # of log size
 _OPEN_MIND = 0.15  # the say of the belief that any size may be
 _PART_COVER = 0.8
@@ -73,10 +73,8 @@ def discount_oddities(boxes: Doubles, scores: Doubles) -> Doubles:
 def _closer(framing: Framing) -> Framing:
     least = _ENLARGED * framing.least_size
     return framing._replace(
-        size=_ENLARGED * framing.size,
         smallest=0.8 * least,
         least_size=least,
-        most_zoom=max(framing.most_zoom, 1.0),
         reach_x=_WIDENED * framing.reach_x,
         reach_y=_WIDENED * framing.reach_y,
         core_x=_WIDENED * framing.core_x,

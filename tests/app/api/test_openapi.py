@@ -13,6 +13,8 @@ SCHEMATHESIS = shutil.which("schemathesis", path=Path(sys.executable).parent)
 SETTINGS = """
 # A schema cannot say which files and models exist.
 checks.positive_data_acceptance.enabled = false
+# A precondition is checked before the body, so 412 is a refusal too.
+checks.negative_data_rejection.expected-statuses = [400, 401, 403, 404, 405, 409, 412, 415, 422, 429, "5xx"]
 
 # Their times may also be given as Unix seconds.
 [[operations]]
