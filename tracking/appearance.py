@@ -12,6 +12,7 @@ from tracking.belief import COLOUR_COUNT, PATCH_SHAPE, Belief
 OCTAVES = 4
 
 _PATCH_SPAN = (0.9, 0.6)  # of the box's height and width: its rim is mostly background
+_FEATURELESS = 2.0  # a patch with less variance would fit anywhere, and so fits nowhere
 _REACH = (2, 5)  # patch samples searched up and down, and to each side
 
 
@@ -41,7 +42,8 @@ def fit_patch(patch: Floats, luma: tuple[Bytes, ...], window: Doubles, log_aspec
     row, column = divmod(int(np.argmin(costs)), costs.shape[1])
     x = window[0] + (_vertex(costs[row], column) - _REACH[1]) * step_x
     y = window[1] + (_vertex(costs[:, column], row) - _REACH[0]) * step_y
-    return x, y, costs[row, column] / (patch.var() + 30)
+    variance = patch.var()
+    return x, y, costs[row, column] / (variance + 30) if variance > _FEATURELESS else np.inf
 
 
 @kernel

@@ -20,7 +20,7 @@ MODE = np.dtype(
         ("covariance", "f8", (3, 3)),
         ("log_aspect", "f8"),
         ("evidence", "f8"),  # the log odds that the object is there
-        ("peak", "f8"),  # the highest that its evidence has been
+        ("peak", "f8"),  # the highest that its evidence has been, less any cost for being still
         ("liveliness", "f8"),  # from 0 to 1: how much its pixels have lately changed
         ("born_at", "f8", 2),
         ("has_travelled", "?"),
@@ -153,9 +153,10 @@ def _update(
             surprise = log_odds[j] + mode.prior + _PROVEN_BONUS * proven - mode.evidence
             gain = max(moved * _LOOK_GAIN, 1 / (1 + min(mode.sightings, _STILL_LOOKS)))
             mode.evidence += gain * surprise * (1 - _PROVEN_TRUST * proven * (surprise < 0))
+            looks = mode.evidence - min(mode.prior, 0.0)
             # Clutter that suddenly convinces is someone who has stepped there, and may be a person already known.
-            mode.sightings = 1 + mode.sightings * (not mode.peak < CREDIBLE <= mode.evidence)
-            mode.peak = max(mode.peak, mode.evidence)
+            mode.sightings = 1 + mode.sightings * (not mode.peak < CREDIBLE <= looks)
+            mode.peak = max(mode.peak, looks)
             mode.seen_s = mode.checked_s = mode.placed_s = now_s
             explained[j] = True
         elif missed[i] >= 0:

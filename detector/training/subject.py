@@ -89,7 +89,7 @@ class Subject:
             max_cover=1.0,
             particles_per_mode=16,
             still_cost=self.still_cost,
-            urgent=-2.0,
+            urgent=-1.6,
         )
 
     @property

@@ -14,6 +14,7 @@ from detector.catalog import installed_models, load_model
 from detector.evaluation.labelled import read_set
 from detector.evaluation.scores import score
 from detector.frame import Frame
+from detector.measure import default_min_height
 from detector.options import SearchOptions
 from tests.app.support.media import PERSON_HEIGHT, PERSON_TOP, PERSON_X, scene
 from tracking.pipeline import Footage, Pipeline
@@ -85,7 +86,13 @@ def test_the_same_frames_and_seed_give_the_same_boxes():
 @needs_data
 @pytest.mark.parametrize(
     ("model", "name", "min_height", "floor"),
-    [("fpdw", "inria-test", 96, 0.84), ("person", "inria-test", None, 0.95), ("person", "site-test", None, 0.62)],
+    [
+        ("fpdw", "inria-test", 96, 0.84),
+        ("person", "inria-test", None, 0.95),
+        ("person", "site-test", None, 0.64),
+        ("person", "site-cameras", None, 0.42),
+        ("person", "night-street", None, 0.64),
+    ],
 )
 def test_accuracy_on_stills(model, name, min_height, floor):
     labelled = read_set(DATA / name)
@@ -94,7 +101,9 @@ def test_accuracy_on_stills(model, name, min_height, floor):
 
 
 @needs_data
-@pytest.mark.parametrize(("name", "floor"), [("tud-campus", 0.78), ("distant-1080p", 0.88), ("caviar-fall", 0.85)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("tud-campus", 0.78), ("distant-1080p", 0.88), ("caviar-fall", 0.93), ("site-walkers", 0.94)]
+)
 def test_accuracy_on_video(name, floor):
     labelled = read_set(DATA / name)
     assert score(labelled, in_video(labelled.video)).ap > floor
@@ -103,6 +112,25 @@ def test_accuracy_on_video(name, floor):
 @needs_data
 def test_someone_who_has_fallen_is_still_reported():
     assert all(len(each.above(0.5)) for each in in_video(DATA / "caviar-fall" / "video.mp4")[77:])
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["construction-1062-_jpg-81b319", "construction-196-_jpg-963416"])
+def test_parked_plant_is_nobody_however_long_it_is_watched(name):
+    rgb, rng = (
+        cv2.imread(str(DATA / "site-test" / "images" / f"{name}.webp"), cv2.IMREAD_COLOR_RGB),
+        np.random.default_rng(0),
+    )
+    noisy = [Frame((rgb + rng.normal(0, 3, (*rgb.shape[:2], 1))).clip(0, 255).astype(np.uint8)) for _ in range(7)]
+    pipeline = Pipeline([load_model("person")], SearchOptions(), Footage.VIDEO)
+    assert not any(len(pipeline.update(noisy[index % 7], index / 10).detections.above(0.5)) for index in range(200))
+
+
+@pytest.mark.parametrize(("size", "height"), [((640, 360), 20), ((1920, 1080), 20), ((3840, 2160), 40)])
+@pytest.mark.parametrize("is_video", [False, True])
+def test_people_are_sought_from_20_px_up_to_1080p_and_in_proportion_beyond(size, height, is_video):
+    frame = Frame(np.zeros((*size[::-1], 3), np.uint8))
+    assert default_min_height(load_model("person").profile, frame, is_video) == height
 
 
 @needs_data
