@@ -57,7 +57,7 @@ def read_model(path: Path) -> ModelFile:
         header = _Header.model_validate_json(text)
         for name, array in arrays.items():
             if array.dtype.kind == "f" and np.isnan(array).any():
-                raise ValueError(f"its array {name!r} holds values that are not numbers")
+                raise ValueError(f"its array {name!r} holds a value that is not a finite number")
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "text"

@@ -40,7 +40,7 @@ def test_a_name_is_never_a_path(name):
         ({"leaves": np.zeros((4, 3))}, "16 entries"),
         ({"template": np.array([500, 16, 24, 2])}, "out of range"),
         ({"calibration": np.zeros(9)}, "cannot use"),
-        ({"leaves": np.full((4, 16), np.nan)}, "'leaves' holds values that are not numbers"),
+        ({"leaves": np.full((4, 16), np.nan)}, "'leaves' holds a value that is not a finite number"),
     ],
 )
 def test_arrays_that_would_read_out_of_bounds_are_refused(tmp_path, change, cause):

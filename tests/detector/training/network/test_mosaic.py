@@ -79,8 +79,12 @@ def test_every_pasted_person_is_labelled_where_it_shows(lesson, monkeypatch) -> 
     assert sum(len(each.people) for each in drawn) > 25
     for each in drawn:
         shown, labels = each.render(random).max(axis=2) > 20, each.labels(0, 0, lesson.sizes)
+        slack = 1 + 1 / each.sharpness  # rounding, and a faint edge one camera pixel wide
         for left, top, right, bottom in np.vstack([labels.objects, labels.regions]).round().astype(int):
-            assert shown[top:bottom, left:right].mean() > 0.8
+            rows, columns = np.nonzero(shown[top:bottom, left:right])
+            assert (
+                max(rows.min(), columns.min(), bottom - top - 1 - rows.max(), right - left - 1 - columns.max()) <= slack
+            )
         labelled = np.zeros_like(shown)
         for left, top, right, bottom in np.vstack([labels.objects, labels.regions, labels.giants]).round().astype(int):
             labelled[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = True
