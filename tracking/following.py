@@ -3,6 +3,7 @@
 import numpy as np
 
 from detector.arrays import Bytes, Doubles, Floats, Ints, kernel
+from detector.modes import kernel_covariances
 from tracking.appearance import fit_patch
 from tracking.belief import CREDIBLE, Belief, is_dormant, multiply
 
@@ -44,8 +45,9 @@ def follow(
             mode.mean[:], mode.placed_s = place, now_s
             mode.covariance[:2, :2] *= _PATCH_DRIFT
         elif best >= 0 and mode.seen_s >= mode.checked_s:
-            window = windows[best].astype(np.float64)
-            multiply(mode.mean, mode.covariance, window, np.diag(_variances(window[2])))
+            particle = windows[best : best + 1].astype(np.float64)
+            covariance = kernel_covariances(particle, np.array(_PARTICLE_SPREAD))[0]
+            multiply(mode.mean, mode.covariance, particle[0], covariance)
             mode.placed_s = now_s
 
 
@@ -78,12 +80,6 @@ def _distance(mean: Doubles, covariance: Doubles, x: float, y: float, log_size: 
     across = (x - mean[0]) ** 2 / (covariance[0, 0] + area * _PARTICLE_SPREAD[0] ** 2)
     down = (y - mean[1]) ** 2 / (covariance[1, 1] + area * _PARTICLE_SPREAD[1] ** 2)
     return float(across + down + (log_size - mean[2]) ** 2 / (covariance[2, 2] + _PARTICLE_SPREAD[2] ** 2))
-
-
-@kernel
-def _variances(log_size: float) -> Doubles:
-    (across, down, deep), size = _PARTICLE_SPREAD, np.exp(log_size)
-    return np.array([(across * size) ** 2, (down * size) ** 2, deep**2])
 
 
 @kernel
