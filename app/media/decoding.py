@@ -14,7 +14,7 @@ from app import limits
 from app.domain.view import View
 from app.media.faults import VideoError
 from app.media.picture import Picture
-from app.media.upright import flagged_ratio, upright
+from app.media.upright import Geometry, flagged_ratio, upright
 from detector.arrays import Bytes
 from detector.frame import Planes
 
@@ -34,6 +34,7 @@ class Decoder:
 
     def __init__(self, codec: VideoCodecContext, step_s: float, pixel_ratio: Fraction | None) -> None:
         self.view = View()
+        self.geometry: Geometry | None = None  # of the latest picture, by the source's own word
         self._pixel_ratio = pixel_ratio
         self._keyframe: Picture | None = None
         self._is_spoilt = False
@@ -76,15 +77,18 @@ class Decoder:
         self.decoded += 1
         self._is_spoilt |= frame.is_corrupt
         pixel_ratio = self._pixel_ratio or self._codec.sample_aspect_ratio or 1
-        pixels = partial(_upright, frame, self._reformatter, self.view, float(pixel_ratio))
+        ratio = flagged_ratio(frame.width, frame.height, float(pixel_ratio))
+        pixels = partial(_upright, frame, self._reformatter, self.view, ratio)
+        if frame.key_frame or not self.geometry:
+            self.geometry = Geometry(frame.width, frame.height, ratio, frame.rotation)
         if frame.key_frame or self.intra_only:
             self._keyframe = Picture(pixels)
         return Picture(pixels, self._next_index - 1, self._time_s, self._keyframe, self._is_spoilt)
 
 
-def _upright(frame: av.VideoFrame, reformatter: VideoReformatter, view: View, pixel_ratio: float) -> Planes:
+def _upright(frame: av.VideoFrame, reformatter: VideoReformatter, view: View, ratio: float) -> Planes:
     planes = Planes(*(_as_array(plane) for plane in _limited_yuv420(frame, reformatter).planes))
-    return upright(planes, view, flagged_ratio(frame.width, frame.height, pixel_ratio), frame.rotation)
+    return upright(planes, view, ratio, frame.rotation)
 
 
 def _limited_yuv420(frame: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:

@@ -1,7 +1,8 @@
 """Makes a picture upright, with square pixels."""
 
 import math
-from typing import cast
+from fractions import Fraction
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -16,6 +17,23 @@ _WIDESCREEN = (640, 720), (944, 1080), (960, 1080), (960, 1088), (1280, 1440), (
 _STANDARD = (352, 480), (352, 576), (704, 240), (704, 288), (720, 240), (720, 288), (1280, 1944), (1296, 1944)
 _RECORDER_RATIOS = dict.fromkeys(_WIDESCREEN, 16 / 9) | dict.fromkeys(_STANDARD, 4 / 3)
 _NEARLY_SQUARE = 0.02
+
+
+class Geometry(NamedTuple):
+    """A video's size as it is sent, its true width over height, and the anticlockwise turn that makes it upright."""
+
+    width: int
+    height: int
+    ratio: float
+    degrees: float
+
+    @property
+    def pixel_ratio(self) -> Fraction:
+        return Fraction(self.ratio * self.height / self.width).limit_denominator(1000)
+
+    def seen_as(self, view: View) -> "Geometry":
+        ratio = ratio_of(view.aspect) if view.aspect else self.ratio
+        return self._replace(ratio=ratio, degrees=self.degrees - view.rotation)
 
 
 def flagged_ratio(width: int, height: int, pixel_ratio: float | None) -> float:

@@ -12,6 +12,7 @@ from app.media.decoding import Decoder, Packet
 from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
 from app.media.losses import losses_in_this_thread
 from app.media.picture import Picture
+from app.media.recording import Encoding
 from app.media.sources import TIMEOUT_S, open_source
 
 _TIMED_FORMATS = ("rtsp", "mpegts", "flv", "live_flv", "mov", "matroska")
@@ -32,6 +33,7 @@ class Video:
         except VideoError:
             self.close()
             raise
+        self.tags = self._stream.metadata
         self.frame_count = self._stream.frames or None
         self.step_s = 1 / float(self._stream.guessed_rate or self._stream.average_rate or 25)
         flag, codec = self._stream.sample_aspect_ratio, self._stream.codec_context
@@ -48,6 +50,9 @@ class Video:
 
     def close(self) -> None:
         self._container.close()
+
+    def encoding(self) -> Encoding:
+        return Encoding(self._stream)
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets, the last of them an empty one that drains the decoder."""
@@ -88,6 +93,10 @@ class Video:
     def _explain(self, error: av.FFmpegError) -> VideoError:
         is_vague = isinstance(error, ValueError | EOFError)
         return VideoError(SILENT) if is_vague and self._has_timed_out() else explain(error, self._source)
+
+
+def decoding_time_s(packet: Packet) -> float | None:
+    return None if packet.dts is None or not packet.time_base else float(packet.dts * packet.time_base)
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:

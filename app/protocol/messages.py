@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.events import EventDetails
@@ -41,6 +42,37 @@ class Configure:
     """Comes before the first `Start`, and after each change."""
 
     site: SiteSettings
+
+
+@dataclass(frozen=True)
+class KeepBuffers:
+    """Whether streams keep their last seconds of packets, without which there are no clips. At first they do not."""
+
+    on: bool
+
+
+@dataclass(frozen=True)
+class RecordClip:
+    """Answered once the clip has ended: with None, or with what cut it short. A file at `path` is carried on.
+
+    The clip is about the moment `ago_s` seconds ago.
+    """
+
+    run: int
+    path: Path
+    ago_s: float
+
+
+@dataclass(frozen=True)
+class StopClip:
+    path: Path
+
+
+@dataclass(frozen=True)
+class TakeStill:
+    """Answered with a full-size JPEG of the frame that has just raised events, or else of the run's latest."""
+
+    run: int
 
 
 @dataclass(frozen=True)
@@ -85,7 +117,7 @@ class ListLabels:
     models: list[str]
 
 
-Question = DetectPhoto | ListLabels | TakeSnapshot | TakePreview
+Question = DetectPhoto | ListLabels | TakeSnapshot | TakePreview | TakeStill | RecordClip
 
 
 @dataclass(frozen=True)
@@ -175,5 +207,5 @@ class Report:
     notice: Notice
 
 
-Command = Configure | Start | Edit | Stop | Ask
+Command = Configure | KeepBuffers | Start | Edit | Stop | StopClip | Ask
 Message = Answer | Heartbeat | Turn | Report

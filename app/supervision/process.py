@@ -135,9 +135,14 @@ class WorkerProcess:
             answer.set_result(UnavailableError("the worker process failed during this request"))
 
 
+def without_secrets() -> dict[str, str]:
+    """The environment for a process that decodes video."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
+
+
 def _spawn(connection: socket.socket, models_dir: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl-C reaches only the API's process, and with none of our secrets."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MSPW_")}
+    environment = without_secrets()
     # glibc would give threads heaps of their own, each growing to hold a whole search's scratch memory.
     environment.setdefault("MALLOC_ARENA_MAX", "1")
     # numba caches beside the code, or else in the home folder. A locked-down service can write to neither.

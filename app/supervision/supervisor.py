@@ -12,7 +12,19 @@ from app.backoff import Backoff
 from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import ConflictError
-from app.protocol.messages import Configure, Edit, Notice, Question, Report, Start, StateChanged, Stop
+from app.protocol.messages import (
+    Command,
+    Configure,
+    Edit,
+    KeepBuffers,
+    Notice,
+    Question,
+    Report,
+    Start,
+    StateChanged,
+    Stop,
+)
+from app.supervision.clips import Clips
 from app.supervision.crash_policy import CrashPolicy
 from app.supervision.process import WorkerProcess
 from app.supervision.status import Stream
@@ -40,6 +52,7 @@ class Supervisor:
     def __init__(self, processes: int, models_dir: Path, on_notice: Callable[[Stream, Notice], None]) -> None:
         self.restarts = 0
         self.capacity_changed = asyncio.Event()
+        self.clips = Clips(self._send_to_all)
         self._models_dir = models_dir
         self._on_notice = on_notice
         self._site = SiteSettings()
@@ -60,8 +73,7 @@ class Supervisor:
 
     def configure(self, site: SiteSettings) -> None:
         self._site = site
-        for slot in self._slots:
-            slot.process.send(Configure(site))
+        self._send_to_all(Configure(site))
 
     def start(self, stream: Stream) -> None:
         if self._crash_policy.isolates(stream.name):
@@ -71,7 +83,7 @@ class Supervisor:
             slot = min((slot for slot in self._slots if slot.shared), key=_load)
         run = next(self._runs)
         slot.streams[run] = stream
-        slot.process.send(Start(run, stream.spec, stream.source, stream.checkpoint))
+        self._start_run(slot.process, run, stream)
 
     def edit(self, stream: Stream) -> None:
         """Give the stream's worker, if it has one, the spec as it is now."""
@@ -85,6 +97,7 @@ class Supervisor:
     def stop(self, stream: Stream) -> None:
         """Takes effect at once here, whatever the stream's thread is stuck in."""
         self._crash_policy.forget(stream.name)
+        self.clips.note_stop(stream)
         self._remove(stream)
 
     async def ask(self, stream: Stream, question_about: Callable[[int], Question]) -> object:
@@ -104,9 +117,18 @@ class Supervisor:
             await self.capacity_changed.wait()
 
     async def close(self) -> None:
+        self.clips.close()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _send_to_all(self, command: Command) -> None:
+        for slot in self._slots:
+            slot.process.send(command)
+
+    def _start_run(self, process: WorkerProcess, run: int, stream: Stream) -> None:
+        process.send(Start(run, stream.spec, stream.source, stream.checkpoint))
+        self.clips.note_run(stream, process, run)
 
     def _find(self, stream: Stream) -> tuple[Slot, int] | None:
         places = ((slot, run) for slot in self._slots for run, held in slot.streams.items() if held is stream)
@@ -133,8 +155,9 @@ class Supervisor:
     def _new_process(self, slot: Slot) -> WorkerProcess:
         def on_ready() -> None:
             slot.process.send(Configure(self._site))
+            slot.process.send(KeepBuffers(self.clips.are_on))
             for run, stream in slot.streams.items():
-                slot.process.send(Start(run, stream.spec, stream.source, stream.checkpoint))
+                self._start_run(slot.process, run, stream)
             self.capacity_changed.set()
 
         def on_report(report: Report) -> None:

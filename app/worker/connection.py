@@ -12,6 +12,7 @@ from app.errors import InputError
 from app.media.faults import CLOSED, LoginError, VideoError
 from app.media.video import Video
 from app.protocol.messages import Message, Start, StateChanged
+from app.worker.clip_buffer import ClipBuffer
 from app.worker.frame_loop import FrameLoop, Shared
 from app.worker.reporter import Reporter
 from detector.modelfile import ModelError
@@ -29,11 +30,12 @@ LOGIN_RETRY_S = 3600.0
 class Connection:
     """Takes a plain spec and a checkpoint, and emits plain messages. Set `spec` to edit the running stream."""
 
-    def __init__(self, start: Start, shared: Shared, send: Callable[[Message], None]) -> None:
+    def __init__(self, start: Start, shared: Shared, buffer: ClipBuffer, send: Callable[[Message], None]) -> None:
         self.spec = start.spec
         self.frame_loop: FrameLoop | None = None
         self._start = start
         self._shared = shared
+        self._buffer = buffer
         self._reporter = Reporter(start, send)
         self._stopped = threading.Event()
         self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
@@ -68,7 +70,9 @@ class Connection:
 
     def _new_frame_loop(self) -> FrameLoop:
         """It carries on from the last checkpoint."""
-        self.frame_loop = FrameLoop(self._start.run, lambda: self.spec, self._shared, self._reporter, self._stopped)
+        self.frame_loop = FrameLoop(
+            self._start.run, lambda: self.spec, self._shared, self._reporter, self._buffer, self._stopped
+        )
         return self.frame_loop
 
     def _play_once(self, frame_loop: FrameLoop) -> None:

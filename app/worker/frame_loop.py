@@ -13,11 +13,12 @@ from app.domain.streams import State, StreamSpec
 from app.media.decoding import UNDECODABLE, Decoder
 from app.media.faults import SILENT, VideoError
 from app.media.picture import Picture
-from app.media.video import Video
+from app.media.video import Video, decoding_time_s
 from app.protocol.messages import Checkpointed, ResultReady, StateChanged
 from app.worker.analysis import AnalysedPicture, Analysis
+from app.worker.clip_buffer import ClipBuffer
 from app.worker.model_cache import ModelCache
-from app.worker.pacing import Throttle
+from app.worker.pacing import Playhead, Throttle
 from app.worker.packet_queue import PacketQueue
 from app.worker.packet_reader import PacketReader
 from app.worker.reporter import Reporter
@@ -52,7 +53,13 @@ class FrameLoop:
     """`spec` gives the stream's spec as last edited. Frames are analysed under it from the next one on."""
 
     def __init__(
-        self, run: int, spec: Callable[[], StreamSpec], shared: Shared, reporter: Reporter, stopped: threading.Event
+        self,
+        run: int,
+        spec: Callable[[], StreamSpec],
+        shared: Shared,
+        reporter: Reporter,
+        buffer: ClipBuffer,
+        stopped: threading.Event,
     ) -> None:
         self.latest: AnalysedPicture | None = None
         self.searched = 0
@@ -60,6 +67,7 @@ class FrameLoop:
         self._spec = spec
         self._shared = shared
         self._reporter = reporter
+        self._buffer = buffer
         self._stopped = stopped
         self._analysis = Analysis(spec(), shared.site, reporter.checkpoint)
         self._applied: StreamSpec | None = None
@@ -98,11 +106,12 @@ class FrameLoop:
 
     def play(self, video: Video) -> None:
         """Returns when the video ends or the stream is stopped."""
+        self._buffer.begin(video.encoding(), video.step_s)
         if video.is_recording and not self._spec().realtime:
             self._play_every_frame(video)
             return
         self._analysis.next_frame = 0
-        with PacketReader(video, self._throttle, self._stopped) as reader:
+        with PacketReader(video, self._throttle, self._buffer, self._stopped) as reader:
             try:
                 self._play_newest_frames(reader, video)
             finally:
@@ -114,16 +123,18 @@ class FrameLoop:
     def _play_every_frame(self, video: Video) -> None:
         """It carries on after the last frame that was searched. Reading may be slow, so it takes no turn."""
         next_index, next_time_s = self._first_index, self._first_time_s
+        playhead = Playhead(0.0, video.step_s)
         for packet in video.packets():
             if self._stopped.is_set():
                 return
+            self._buffer.add(packet, playhead.advance(decoding_time_s(packet)))
             with self._turn(video):
                 pictures = video.decoder.decode(packet)
             for picture in (each for each in pictures if each.index >= self._analysis.next_frame):
                 self._analysis.next_frame = picture.index + 1
                 picture.time_s += self._first_time_s
                 with self._turn(video):
-                    self._search(picture, time.monotonic())
+                    self._search(picture, video.decoder, time.monotonic())
                 next_index, next_time_s = picture.index + 1, picture.time_s + video.step_s
         video.decoder.require_pictures()
         self._first_index, self._first_time_s = next_index, next_time_s
@@ -141,7 +152,7 @@ class FrameLoop:
                 if picture and self._is_worth_searching(ready_s, caught_up):
                     self._cpu_mark_s -= reader.cpu_s - reader_cpu_s
                     reader_cpu_s = reader.cpu_s
-                    self._search(picture, ready_s)
+                    self._search(picture, video.decoder, ready_s)
             if self._due or not caught_up:
                 reader.queue.want_next()
             if awaited_keyframe and not reader.queue.needs_keyframe:  # the first wait says nothing of damage
@@ -176,11 +187,13 @@ class FrameLoop:
         elif blind_s > BLIND_WARNING_S:
             self.fail(NO_KEYFRAME)
 
-    def _search(self, picture: Picture, arrived_s: float) -> None:
+    def _search(self, picture: Picture, decoder: Decoder, arrived_s: float) -> None:
         picture.index += self._first_index
         latest = self._analysis.analyse(picture, datetime.now(UTC) - timedelta(seconds=time.monotonic() - arrived_s))
         self.latest, self.searched, self._failing_since_s = latest, self.searched + 1, None
         self._waits_in_vain = 0
+        assert decoder.geometry
+        self._buffer.show(picture, decoder.geometry.seen_as(decoder.view), raised_events=bool(latest.raised))
         self._reporter.report(StateChanged(State.LIVE))
         self._reporter.report(latest.raised)
         self._reporter.keep_checkpoint_fresh(self._analysis, latest)

@@ -8,7 +8,9 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -26,13 +28,18 @@ from app.protocol.messages import (
     DetectPhoto,
     Edit,
     Heartbeat,
+    KeepBuffers,
     ListLabels,
     Question,
+    RecordClip,
     Start,
     Stop,
+    StopClip,
     TakePreview,
     TakeSnapshot,
+    TakeStill,
 )
+from app.worker.clips import Clips
 from app.worker.connection import Connection
 from app.worker.frame_loop import Shared
 from app.worker.model_cache import ModelCache
@@ -55,6 +62,7 @@ class Worker:
         self._channel = channel
         self._shared = Shared(Scheduler(channel.send), models, lambda: self._site)
         self._connections: dict[int, Connection] = {}
+        self._clips = Clips()
         self._ready = False
         self._site = SiteSettings()
         # Apart, so that a large photo or model holds up no preview.
@@ -82,19 +90,27 @@ class Worker:
         match command:
             case Configure():
                 self._site = command.site
+            case KeepBuffers():
+                self._clips.keep_buffers(command.on)
             case Start():
-                self._connections[command.run] = Connection(command, self._shared, self._channel.send)
+                buffer = self._clips.open_buffer(command.run)
+                self._connections[command.run] = Connection(command, self._shared, buffer, self._channel.send)
             case Edit():
                 self._connections[command.run].spec = command.spec
             case Stop():
                 self._connections.pop(command.run).stop()
+                self._clips.close_buffer(command.run)
+            case StopClip():
+                self._clips.stop(command.path)
+            case Ask(question=RecordClip() as question):
+                threading.Thread(target=self._reply, args=(command, self._clips.start(question)), daemon=True).start()
             case Ask():
                 pool = self._photos if isinstance(command.question, DetectPhoto | ListLabels) else self._pictures
-                pool.submit(self._reply, command)
+                pool.submit(self._reply, command, partial(self._answer, command.question))
 
-    def _reply(self, ask: Ask) -> None:
+    def _reply(self, ask: Ask, answer: Callable[[], object]) -> None:
         try:
-            value = self._answer(ask.question)
+            value = answer()
         except InputError as error:
             value = error.with_traceback(None)
         except ModelError as error:
@@ -114,6 +130,9 @@ class Worker:
                 return take_preview(question, self._connections.get(question.run))
             case TakeSnapshot():
                 return take_snapshot(question, self._connections.get(question.run))
+            case TakeStill():
+                return self._clips.still(question.run)
+        raise TypeError(question)
 
 
 def main() -> NoReturn:

@@ -79,7 +79,7 @@ def test_a_wrong_password_is_tried_too_seldom_to_lock_the_camera(monkeypatch):
     monkeypatch.setattr(connection.Connection, "_fail", note_pause)
     with HttpCamera(login="admin:right") as web:
         spec = StreamSpec(name="gate", source=web.url(login="admin:wrong"))
-        connection.Connection(Start(0, spec, parse_source(spec.source), Checkpoint()), None, print)
+        connection.Connection(Start(0, spec, parse_source(spec.source), Checkpoint()), None, None, print)
         eventually(lambda: len(pauses_s) == 4)
     assert pauses_s == [30, 3600, 3600, 3600]
 
