@@ -1,11 +1,6 @@
 // Talking to the service.
 
-export class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
-}
+import { explain, Refusal } from "./refusals.js";
 
 export function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
@@ -29,11 +24,11 @@ async function exchange(method, path, body, headers = {}) {
     });
     text = await reply.text();
   } catch {
-    throw new Refusal(0, "The service cannot be reached.");
+    throw new Refusal("The service cannot be reached.");
   }
   const value = text && reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
-  if (reply.status === 401 && path !== "/v1/session") dispatchEvent(new Event("signedout"));
-  if (!reply.ok) throw new Refusal(reply.status, value?.detail ?? `The service answered ${reply.status}.`);
+  if (reply.status === 401 && path !== "/v1/session") dispatchEvent(new Event("unauthorized"));
+  if (!reply.ok) throw explain(reply.status, value?.detail);
   return [value, reply.headers.get("ETag")];
 }
 
@@ -45,7 +40,7 @@ export const isSame = (first, second) => JSON.stringify(first) === JSON.stringif
 
 export function stale(what) {
   const advice = "Reload the page to see it as it is now, and make your change again.";
-  return new Refusal(412, `Not saved: someone else has changed ${what} since you opened it. ${advice}`);
+  return new Refusal(`Not saved: someone else has changed ${what} since you opened it. ${advice}`);
 }
 
 /** PATCH `path` with what `changesTo` makes of a fresh read, unless it changes again in between. */

@@ -1,89 +1,107 @@
 // The form for one zone or line, beside the picture that it is drawn on.
 
 import { amend, isSame, stale, streamPath } from "./api.js";
-import { button, h, panel, toast } from "./dom.js";
-import { confirmThen, field, form, input, numberInput, numberOrNull, tick } from "./forms.js";
-import { scheduleField } from "./schedule.js";
-import { Sketch } from "./sketch.js";
+import { capital } from "./format.js";
+import { Complaint, confirmThen, Field, Form, Group, numberOrNull, Tick } from "./forms.js";
+import { hasOwnModel, labelsOf } from "./models.js";
+import { Button, Panel, toast } from "./parts.js";
+import { Refusal } from "./refusals.js";
+import { useScheduleField } from "./schedule.js";
+import { isComplete } from "./sketch.js";
 import { refresh } from "./state.js";
+import { html, useState } from "./view.js";
 
 const HELP = {
-  zones: "Tap the picture at each corner, around the ground where people's feet would be. Drag a corner to move it.",
-  lines: "Tap the picture at the two ends of the line, on the ground. The arrow points in.",
+  zones:
+    "Tap each corner, around the ground where people's feet would be. Drag a corner, or the whole zone, to move it. Tap a side to add a corner there.",
+  lines: "Tap the two ends of the line, on the ground. The arrow points in. Drag an end, or the middle, to move it.",
 };
 
-function zoneFields(zone) {
-  const requires = (item) => tick(`A ${item}`, "require", zone?.require.includes(item), { value: item });
-  const rules = h(
-    "fieldset",
-    { disabled: zone?.ignore },
-    h(
-      "div.pair",
-      null,
-      field("Loitering after (s)", numberInput("loiter_s", zone?.loiter_s, { min: 1, placeholder: "never" })),
-      field("Crowded above", numberInput("max_people", zone?.max_people, { step: 1, placeholder: "never" })),
-    ),
-    h(
-      "div.field",
-      null,
-      h("span", null, "Everyone must wear"),
-      h("div.pair", null, requires("helmet"), requires("vest")),
-    ),
-  );
-  const onchange = ({ target }) => (rules.disabled = target.checked);
-  return [rules, tick("Ignore everyone here instead (a pavement, a poster)", "ignore", zone?.ignore, { onchange })];
+function ZoneFields({ zone }) {
+  const [isMask, setMask] = useState(Boolean(zone?.ignore));
+  const requires = (item) =>
+    html`<${Tick} label="A ${item}" name="require" value=${item} on=${zone?.require.includes(item)} />`;
+  return html`
+    <fieldset disabled=${isMask}>
+      <div class="pair">
+        <${Field} label="Loitering after (s)" name="loiter_s" type="number" value=${zone?.loiter_s} placeholder="never" />
+        <${Field} label="Crowded above" name="max_people" type="number" step="1" value=${zone?.max_people} placeholder="never" />
+      </div>
+      <${Group} label="Everyone must wear"><div class="choices">${["helmet", "vest"].map(requires)}</div><//>
+    </fieldset>
+    <${Tick} label="Ignore everything here instead" hint="For a pavement, or a poster" name="ignore" on=${zone?.ignore}
+      onChange=${({ target }) => setMask(target.checked)} />
+  `;
 }
 
 function readZone(data, polygon) {
-  const number = (name) => numberOrNull(data.get(name) ?? "");
+  const number = (name) => numberOrNull(data.get(name));
   const rules = { loiter_s: number("loiter_s"), max_people: number("max_people"), require: data.getAll("require") };
   return { polygon, ignore: data.has("ignore"), ...rules };
 }
 
+function LabelFields({ stream, shape }) {
+  const offered = [...new Set([...labelsOf(stream), ...(shape?.labels ?? [])])];
+  const chosen = shape?.labels ?? (offered.includes("person") ? ["person"] : offered);
+  const tick = (label) =>
+    html`<${Tick} key=${label} label=${capital(label)} name="labels" value=${label} on=${chosen.includes(label)} />`;
+  return html`<${Group} label="Applies to" names=${["labels"]}>
+    <div class="choices">${offered.map(tick)}</div>
+    ${hasOwnModel(stream) && html`<input name="labels" aria-label="Another label" placeholder="What your own model finds" autocapitalize="off" />`}
+  <//>`;
+}
+
+function readLabels(data) {
+  const labels = data
+    .getAll("labels")
+    .map((label) => label.trim())
+    .filter(Boolean);
+  if (!labels.length) throw new Refusal("Choose at least one.", { field: "labels" });
+  return [...new Set(labels)];
+}
+
 /** Put `shape` in place of `original`. The list is read afresh, to keep what others have drawn meanwhile. */
 async function save(name, kind, original, shape) {
-  const what = original?.name ?? "this camera";
+  const what = original?.name ?? name;
   await amend(streamPath(name), what, ({ [kind]: shapes }) => {
     const place = original ? shapes.findIndex((each) => each.id === original.id) : shapes.length;
     if (original && !isSame(shapes[place], original)) throw stale(what);
-    shapes.splice(place, 1, ...(shape ? [{ ...original, ...shape }] : []));
-    return { [kind]: shapes };
+    return { [kind]: shapes.toSpliced(place, 1, ...(shape ? [{ ...original, ...shape }] : [])) };
   });
   await refresh();
 }
 
-/** `kind` is "zones" or "lines". `done` is called once it is saved, deleted or abandoned. */
-export function editor(viewer, kind, original, done) {
-  const [sketch, isZone] = [new Sketch(viewer, kind, original), kind === "zones"];
+export function Editor({ stream, sketch }) {
+  const { kind, original, points } = sketch.draft;
+  const isZone = kind === "zones";
   const [noun, example] = isZone ? ["zone", "Under the crane"] : ["line", "Main gate"];
-  const [schedule, readSchedule] = scheduleField(original?.schedule ?? []);
-  const finish = () => (sketch.close(), done());
+  const [scheduleField, readSchedule] = useScheduleField(original?.schedule ?? []);
 
   async function submit(data) {
-    if (!sketch.isComplete) throw new Error(`Mark ${isZone ? "at least three corners" : "both ends"} on the picture.`);
-    const place = isZone ? readZone(data, sketch.points) : { points: sketch.points };
-    await save(viewer.name, kind, original, { name: data.get("name"), schedule: readSchedule(), ...place });
-    toast(`Saved ${data.get("name")}.`);
-    finish();
+    const advice = `Mark ${isZone ? "at least three corners" : "both ends"} on the picture.`;
+    if (!isComplete(sketch.draft)) throw new Refusal(advice, { field: "points" });
+    const shape = { name: data.get("name"), labels: readLabels(data), schedule: readSchedule() };
+    await save(stream.name, kind, original, { ...shape, ...(isZone ? readZone(data, points) : { points }) });
+    toast(`Saved ${shape.name}.`);
+    sketch.close();
   }
 
   function remove() {
-    const perform = () => save(viewer.name, kind, original, null).then(finish);
+    const perform = () => save(stream.name, kind, original, null).then(sketch.close);
     confirmThen(`Delete ${original.name}?`, `The ${noun} will raise no more events.`, "Delete", perform);
   }
 
-  const tools = [
-    button("", () => sketch.undo(), "Undo point"),
-    !isZone && button("", () => sketch.flip(), "Swap in and out"),
-  ];
-  const name = field("Name", input("name", original?.name, { required: true, maxlength: 64, placeholder: example }));
-  const fields = [
-    h("p.muted", null, HELP[kind]),
-    h("div.actions", null, tools),
-    name,
-    isZone && zoneFields(original),
-    schedule,
-  ];
-  const others = [button("", finish, "Cancel"), original && button(".danger", remove, "Delete")];
-  return panel(`${original ? "Edit" : "New"} ${noun}`, null, form({ fields, action: "Save", submit, others }));
+  const others = html`
+    <${Button} onClick=${sketch.close}>Cancel<//>
+    ${original && html`<${Button} kind="danger" onClick=${remove}>Delete<//>`}
+  `;
+  return html`<${Panel} title="${original ? "Edit" : "New"} ${noun}">
+    <${Form} action="Save" submit=${submit} others=${others}>
+      <div class="field"><p class="muted">${HELP[kind]}</p><${Complaint} names=${["polygon", "points"]} /></div>
+      <${Field} label="Name" name="name" value=${original?.name} required maxlength="64" placeholder=${example} />
+      <${LabelFields} stream=${stream} shape=${original} />
+      ${isZone && html`<${ZoneFields} zone=${original} />`}
+      ${scheduleField}
+    <//>
+  <//>`;
 }

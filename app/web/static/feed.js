@@ -1,68 +1,84 @@
 // A list of events, newest first, that grows as they happen.
 
-import { followEvents, get, sleep } from "./api.js";
-import { button, dialog, h, icon, show, toast } from "./dom.js";
-import { EVENTS, when } from "./format.js";
+import { address, followEvents, get, sleep } from "./api.js";
+import { dayOf, dayRange, EVENTS, eventText, when } from "./format.js";
+import { Button, complain, dotted, icon, openDialog, Panel } from "./parts.js";
+import { html, useState, useTask } from "./view.js";
 
-function open(event, sentence) {
-  const picture = event.snapshot && h("img.evidence", { src: event.snapshot, alt: sentence });
-  const facts = [when(event.time), event.stream, event.track_id && `person #${event.track_id}`, `event ${event.id}`];
-  dialog(sentence, picture, h("p.muted", null, facts.filter(Boolean).join(" · "))).classList.add("wide");
+const RETRY_MS = 3000;
+
+function open(event) {
+  const who = event.track_id && `${event.label ?? "person"} #${event.track_id}`;
+  const content = html`
+    ${event.snapshot && html`<img class="evidence" src=${event.snapshot} alt=${eventText(event)} />`}
+    <div class="caption">
+      <p class="muted">${dotted(when(event.time), event.stream, who, `event ${event.id}`)}</p>
+      ${event.stream && html`<a href=${address("#/events", { stream: event.stream })}>This camera's events</a>`}
+    </div>
+  `;
+  openDialog(eventText(event), () => content, "wide");
 }
 
-function row(event) {
-  const [label, tone, describe] = EVENTS[event.type];
-  const sentence = describe(event);
-  const thumbnail = event.snapshot ? h("img", { loading: "lazy", src: event.snapshot, alt: "" }) : icon("live");
-  const facts = [when(event.time), event.stream].filter(Boolean).join(" · ");
-  const words = h(
-    "span.words",
-    null,
-    h("b", null, sentence),
-    h("small", null, h(`i.dot.${tone}`, { title: label }), facts),
-  );
-  const item = button(".event", () => open(event, sentence), h("span.thumbnail", null, thumbnail), words);
-  return h("li", { "data-id": event.id }, item);
+export function Thumbnail({ src }) {
+  return html`<span class="thumbnail">${src ? html`<img loading="lazy" src=${src} alt="" />` : icon("live")}</span>`;
 }
 
-/** It holds `size` events, and `size` more for each press of "Older". A filter with `until` does not grow. */
-export function feed(filter, signal, { size, paged = false }) {
-  const [list, empty] = [h("ol.feed"), h("p.empty", { hidden: true }, "No events.")];
-  const older = button(".more", () => load().catch((error) => toast(error.message, "bad")), "Older");
-  let room = 0;
-  older.hidden = true;
+function Entry({ event }) {
+  const [label, tone = "plain"] = EVENTS[event.type] ?? [];
+  return html`<li>
+    <${Button} kind="event" onClick=${() => open(event)}>
+      <${Thumbnail} src=${event.snapshot} />
+      <span class="words">
+        <b>${eventText(event)}</b>
+        <small><i class="dot ${tone}" title=${label} />${dotted(when(event.time), event.stream)}</small>
+      </span>
+    <//>
+  </li>`;
+}
 
-  async function load() {
-    const before = list.lastChild?.dataset.id;
-    const { events } = await get("/v1/events", { ...filter, order: "desc", limit: size, before });
-    if (before !== list.lastChild?.dataset.id) return events; // a second press, or the list has moved on
-    list.append(...events.map(row));
-    room += size;
-    [older.hidden, empty.hidden] = [!paged || events.length < size, list.children.length > 0];
-    return events;
+/** It holds `size` events, and `size` more for each press of "Older". Give it a new `key` with each new filter. */
+export function Feed({ stream, type, day, size, paged = false }) {
+  const [{ events, hasOlder, problem }, setList] = useState({ events: null, room: 0 });
+
+  async function load(before) {
+    const query = { stream, type, ...(day && dayRange(day)), order: "desc", limit: size, before };
+    const { events: page } = await get("/v1/events", query);
+    setList((list) => {
+      if (list.events?.at(-1)?.id !== before) return list; // a second press, or the list has moved on
+      return { events: [...(list.events ?? []), ...page], room: list.room + size, hasOlder: page.length === size };
+    });
+    return page;
   }
 
   function prepend(event) {
-    list.prepend(row(event));
-    empty.hidden = true;
-    if (list.children.length > room) {
-      list.lastChild.remove();
-      older.hidden = !paged;
-    }
+    if (day && dayOf(event.time) !== day) return;
+    setList(({ events, room, hasOlder }) => {
+      return { events: [event, ...events].slice(0, room), room, hasOlder: hasOlder || events.length >= room };
+    });
   }
 
-  async function start() {
+  async function start(signal) {
     try {
-      const events = await load();
-      show(empty, "No events.");
-      if (!filter.until) followEvents(filter, events[0]?.id ?? 0, signal, prepend);
+      // Read first, so that the socket neither replays the days since `day` nor misses what happens meanwhile.
+      const [newest] = day ? (await get("/v1/events", { order: "desc", limit: 1 })).events : [];
+      const [first] = await load();
+      followEvents({ stream, type }, Math.max(newest?.id ?? 0, first?.id ?? 0), signal, prepend);
     } catch (error) {
-      show(empty, error.message).hidden = false;
-      await sleep(3000);
-      if (!signal.aborted) start();
+      setList((list) => ({ ...list, problem: error.message }));
+      await sleep(RETRY_MS);
+      if (!signal.aborted) start(signal);
     }
   }
 
-  start();
-  return [list, empty, older];
+  useTask(start, []);
+  if (!events?.length) return html`<p class="empty">${events ? "No events." : problem}</p>`;
+  return html`
+    <ol class="feed">${events.map((event) => html`<${Entry} key=${event.id} event=${event} />`)}</ol>
+    ${paged && hasOlder && html`<${Button} kind="more" onClick=${() => load(events.at(-1).id).catch(complain)}>Older<//>`}
+  `;
+}
+
+export function LatestEvents({ stream, size }) {
+  const all = html`<a href=${address("#/events", { stream })}>See all</a>`;
+  return html`<${Panel} title="Latest events" tools=${all}><${Feed} ...${{ stream, size }} /><//>`;
 }

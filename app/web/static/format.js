@@ -12,23 +12,34 @@ function inSiteTime(time, locale, options) {
 export const clock = (time) => inSiteTime(time, [], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 export const dayOf = (time) => inSiteTime(time, "sv", { dateStyle: "short" }); // Swedish writes 2030-05-17
 export const today = () => state.site.local_time.slice(0, 10);
-export const dayAfter = (day) => new Date(Date.parse(day) + 86400000).toISOString().slice(0, 10);
+export const dayAfter = (day, days = 1) => new Date(Date.parse(day) + days * 86400000).toISOString().slice(0, 10);
+export const isDay = (text) => /^2\d{3}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
+export const dayRange = (day) => ({ since: `${day}T00:00`, until: `${dayAfter(day)}T00:00` });
+export const dateText = (time) => inSiteTime(time, [], { dateStyle: "medium" });
+export const zoneText = () => state.site.time_zone?.replaceAll("_", " ") ?? "the box's own zone";
 
 export function when(time) {
   const date = dayOf(time) === today() ? {} : { day: "numeric", month: "short" };
   return inSiteTime(time, [], { ...date, hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
 }
 
+/** For a limit that someone set, which is never rounded. */
+export function exactDuration(seconds) {
+  const parts = { h: Math.floor(seconds / 3600), min: Math.floor(seconds / 60) % 60, s: +(seconds % 60).toFixed(3) };
+  const given = Object.entries(parts).filter(([, count]) => count);
+  return given.map(([unit, count]) => `${count} ${unit}`).join(" ") || "0 s";
+}
+
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);
-  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 600) return exactDuration(Math.round(seconds));
   if (minutes < 60) return `${minutes} min`;
   if (minutes >= 2880) return `${Math.round(minutes / 1440)} days`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
 export const peopleText = (count) => `${count} ${count === 1 ? "person" : "people"}`;
-export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const gapText = (seconds) => (seconds >= 1 ? `not watched for ${duration(seconds)}` : "watched throughout");
 
 const subject = ({ label = "person" }) => (label === "person" ? "someone" : label);
@@ -70,7 +81,9 @@ export const EVENTS = {
   test: ["Test", "plain", (e) => `Test alert for ${e.destination}`],
 };
 
-const TONES = { live: "ok", connecting: "plain", ended: "plain" };
+export const eventText = (event) => EVENTS[event.type]?.[2](event) ?? capital(event.type.replaceAll("_", " "));
+
+const TONES = { live: "ok", connecting: "plain", ended: "plain", unknown: "plain" };
 
 /** A stream's tone and label. It is not called live unless it has a usable picture. */
 export function statusOf(stream) {

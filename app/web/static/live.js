@@ -1,85 +1,100 @@
 // The first page: the whole site at a glance.
 
-import { every } from "./api.js";
-import { button, chip, h, heading, icon, panel, show, showChanged } from "./dom.js";
-import { feed } from "./feed.js";
-import { duration, statusOf } from "./format.js";
-import { coverage, readHistory } from "./history.js";
+import { LatestEvents } from "./feed.js";
+import { duration, statusOf, today } from "./format.js";
+import { Coverage, crossings, HISTORY_MS, isUnknown, readHistory, sum } from "./history.js";
+import { seeksPeople } from "./models.js";
+import { Button, chip, Heading, icon } from "./parts.js";
+import { SetUp } from "./site.js";
 import { editSource } from "./source.js";
-import { isAdmin, state, streamNamed, watch } from "./state.js";
+import { isAdmin, state } from "./state.js";
+import { html, usePolled } from "./view.js";
 import { Viewer } from "./viewer.js";
 
-const HISTORY_MS = 10000;
 const PICTURES_A_SECOND = 16; // shared between the cameras
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-
 function figure(label, value, note, tone = "plain") {
-  return h(`div.figure.${tone}`, null, h("small", null, label), h("b", null, value), h("span", null, note));
+  return html`<div class="figure ${tone}"><small>${label}</small><b>${value}</b><span>${note}</span></div>`;
 }
 
-function figures(histories) {
-  const { streams } = state;
-  const watching = streams.filter((stream) => stream.people !== null);
-  const blind = streams.length - watching.length;
-  const counted = histories.filter((history) => history.lines.length);
-  const lines = counted.flatMap((history) => history.lines);
-  const gap = Math.max(0, ...counted.map((history) => history.unwatched_s));
-  const gapNote = gap >= 1 ? `${duration(gap)} not watched` : "watched throughout";
-  const crossed = (label, way) =>
-    lines.length ? figure(label, sum(lines.map((line) => line[way])), gapNote) : figure(label, "–", "no line is drawn");
-  const people = watching.length ? sum(watching.map((stream) => stream.people)) + (blind ? "+" : "") : "–";
-  return [
-    figure("People in view", people, blind ? `unknown on ${blind} of ${streams.length} cameras` : "right now"),
-    figure(
-      "Cameras watching",
-      `${watching.length} / ${streams.length}`,
-      blind ? `${blind} not watching` : "every one",
-      blind ? "bad" : "ok",
-    ),
-    crossed("In today", "in"),
-    crossed("Out today", "out"),
-  ];
+function peopleFigure() {
+  const counting = state.streams.filter(seeksPeople);
+  const known = counting.filter((stream) => stream.people !== null);
+  const unknown = counting.length - known.length;
+  const people = known.length ? sum(known.map((stream) => stream.people)) + (unknown ? "+" : "") : "–";
+  const note = !counting.length
+    ? "no camera looks for them"
+    : unknown
+      ? `unknown on ${unknown} of ${counting.length} cameras`
+      : "right now";
+  return figure("People in view", people, note);
 }
 
-function card(name, signal, onHistory) {
+function watchingFigure() {
+  const [all, blind] = [state.streams.length, state.streams.filter((stream) => !stream.watching).length];
+  if (state.streams[0].state === "unknown") return figure("Cameras watching", "–", "unknown");
+  return figure(
+    "Cameras watching",
+    `${all - blind} / ${all}`,
+    blind ? `${blind} not watching` : "every one",
+    blind ? "bad" : "ok",
+  );
+}
+
+function crossingsFigure(label, way, histories) {
+  const drawn = state.streams.filter(({ name, lines }) => lines.length || histories?.get(name)?.lines.length);
+  if (!drawn.length) return figure(label, "–", "no line is drawn");
+  const known = drawn.filter((stream) => histories?.get(stream.name) && !isUnknown(stream, histories.get(stream.name)));
+  if (!known.length || drawn[0].state === "unknown") return figure(label, "–", "unknown");
+  const gap = Math.max(0, ...drawn.filter(seeksPeople).map(({ name }) => histories.get(name)?.unwatched_s ?? 0));
+  const total = sum(known.map(({ name }) => crossings(histories.get(name).lines, way)));
+  return figure(
+    label,
+    total + (known.length < drawn.length ? "+" : ""),
+    gap >= 1 ? `${duration(gap)} not watched` : "over every line",
+  );
+}
+
+function Card({ stream, history }) {
   const fps = Math.min(Math.max(PICTURES_A_SECOND / state.streams.length, 1), 8);
-  const [viewer, status, day] = [new Viewer(name, signal, { fps, maxWidth: 800 }), h("span"), h("div")];
-  watch(signal, () => streamNamed(name) && show(status, chip(...statusOf(streamNamed(name)))));
-  every(HISTORY_MS, signal, async () => {
-    const history = await readHistory(name);
-    show(day, coverage(history));
-    onHistory(history);
-  });
-  const caption = h("footer", null, h("header", null, h("h2", null, name), status), day);
-  return h("a.camera", { href: `#/camera/${name}` }, viewer.element, caption);
+  return html`<a class="camera" href="#/camera/${stream.name}">
+    <${Viewer} ...${{ stream, fps }} />
+    <footer><header><h2>${stream.name}</h2>${chip(...statusOf(stream))}</header><${Coverage} ...${{ stream, history }} /></footer>
+  </a>`;
 }
 
-function welcome() {
-  const advice = isAdmin() ? "Add a camera by its address, or " : "An admin can add one. You can ";
-  const link = h("a", { href: "#/try" }, isAdmin() ? "try a photo or a video" : "try a photo");
-  return h("div.empty.large", null, icon("live"), h("h2", null, "No cameras yet"), h("p", null, advice, link, "."));
+function Cameras() {
+  const names = state.streams.map(({ name }) => name);
+  const read = async () =>
+    new Map(await Promise.all(names.map(async (name) => [name, await readHistory(name, today())])));
+  const [histories] = usePolled(read, HISTORY_MS, names);
+  const card = (stream) => html`<${Card} key=${stream.name} stream=${stream} history=${histories?.get(stream.name)} />`;
+  return html`
+    <div class="figures">
+      ${peopleFigure()}${watchingFigure()}${crossingsFigure("In today", "in", histories)}${crossingsFigure("Out today", "out", histories)}
+    </div>
+    <div class="grid">${state.streams.map(card)}</div>
+  `;
 }
 
-export function livePage(signal) {
-  const [summary, grid] = [h("div.figures"), h("div.grid")];
-  let [cards, histories] = [new AbortController(), new Map()];
-  const summarise = () => show(summary, state.streams.length > 0 && figures([...histories.values()]));
+function Welcome() {
+  const [advice, link] = isAdmin()
+    ? ["Add a camera, or ", "try a photo or a video"]
+    : ["An admin can add one. You can ", "try a photo"];
+  return html`<div class="empty large">${icon("live")}<h2>No cameras yet</h2><p>${advice}<a href="#/try">${link}</a>.</p></div>`;
+}
 
-  function layOut(names) {
-    cards.abort();
-    [cards, histories] = [new AbortController(), new Map()];
-    const keep = (name, kept) => (history) => (kept.set(name, history), summarise());
-    return names.length ? names.map((name) => card(name, cards.signal, keep(name, histories))) : welcome();
-  }
-
-  watch(signal, () => {
-    const names = state.streams.map((stream) => stream.name);
-    showChanged(grid, names, () => layOut(names));
-    summarise();
-  });
-  signal.addEventListener("abort", () => cards.abort());
-  const add = isAdmin() && button(".primary", () => editSource(), icon("plus"), "Add camera");
-  const latest = panel("Latest events", h("a", { href: "#/events" }, "See all"), feed({}, signal, { size: 10 }));
-  return [heading("Live", add), h("div.split", null, h("div.stack", null, summary, grid), latest)];
+export function LivePage() {
+  return html`
+    <${Heading} title="Live">
+      ${isAdmin() && html`<${Button} kind="primary" onClick=${() => editSource()}>${icon("plus")}Add camera<//>`}
+    <//>
+    <div class="split">
+      <div class="stack">
+        ${isAdmin() && !state.site.time_zone && html`<${SetUp} />`}
+        <${state.streams.length ? Cameras : Welcome} />
+      </div>
+      <${LatestEvents} size=${10} />
+    </div>
+  `;
 }

@@ -1,67 +1,57 @@
-// The frame around the pages, and the routing between them.
+// The frame around the pages.
 
-import { every, get, request } from "./api.js";
-import { cameraPage } from "./camera.js";
-import { button, h, icon, show, showChanged } from "./dom.js";
-import { eventsPage } from "./events.js";
+import { every } from "./api.js";
+import { Banner } from "./banner.js";
+import { CameraPage } from "./camera.js";
+import { EventsPage } from "./events.js";
 import { capital } from "./format.js";
-import { field, form, input } from "./forms.js";
-import { livePage } from "./live.js";
-import { settingsPage } from "./settings.js";
-import { isAdmin, refresh, state, watch } from "./state.js";
-import { tryPage } from "./try.js";
+import { LivePage } from "./live.js";
+import { Brand, Button, chip, icon, Overlays } from "./parts.js";
+import { readRoute } from "./route.js";
+import { checkSession, SignIn, signOut } from "./session.js";
+import { SettingsPage } from "./settings.js";
+import { changes, isAdmin, refresh, REFRESH_MS, state, update } from "./state.js";
+import { TryPage } from "./try.js";
+import { html, render, useLayoutEffect, useState, useTask } from "./view.js";
 
-const PAGES = { live: livePage, camera: cameraPage, events: eventsPage, try: tryPage, settings: settingsPage };
+const PAGES = { live: LivePage, camera: CameraPage, events: EventsPage, try: TryPage, settings: SettingsPage };
 const TABS = ["live", "events", "try", "settings"];
-const REFRESH_MS = 1500;
 
-let signedIn = new AbortController();
-let page = new AbortController();
-
-const brand = () => h("a.brand", { href: "#/live" }, h("img", { src: "/static/icon.svg", alt: "" }), "mspw");
-
-function showSignIn() {
-  signedIn.abort();
-  page.abort();
-  const token = input("token", null, { type: "password", required: true, autocomplete: "current-password" });
-  const hint = "Printed at the first start, and kept in the data folder as the file “token”.";
-  const submit = async (data) => enter(await request("POST", "/v1/session", { token: data.get("token") }));
-  const signIn = form({ fields: field("Token", token, hint), action: "Sign in", submit });
-  show(document.body, h("main.sign-in", null, brand(), h("p", null, "Who is on site, and where."), signIn));
-  token.focus();
+function Waiting() {
+  return html`<main class="sign-in"><${Brand} />${state.silent && html`<p>The service cannot be reached. Trying again…</p>`}</main>`;
 }
 
-async function enter(session) {
-  state.session = session;
-  await refresh();
-  signedIn = new AbortController();
-  const { signal } = signedIn;
-  const tabs = TABS.map((name) => h("a", { href: `#/${name}`, "data-tab": name }, icon(name), capital(name)));
-  const signOut = button(".quiet", () => request("DELETE", "/v1/session").then(showSignIn, showSignIn), "Sign out");
-  const [banner, main] = [h("div.banner", { role: "alert" }), h("main")];
-  const role = !isAdmin() && h("span.chip.plain", null, "Read only");
-  show(document.body, h("header.top", null, brand(), h("nav", null, tabs), role, signOut), banner, main);
-  addEventListener("hashchange", () => route(main, tabs), { signal });
-  addEventListener("signedout", showSignIn, { signal });
-  watch(signal, () => showProblems(banner));
-  route(main, tabs);
-  every(REFRESH_MS, signal, refresh);
+function Frame() {
+  const { path, page: asked, argument, query } = readRoute();
+  const page = Object.hasOwn(PAGES, asked) ? asked : "live";
+  const current = page === "camera" ? "live" : page;
+  const tab = (name) =>
+    html`<a href="#/${name}" aria-current=${name === current && "page"}>${icon(name)}${capital(name)}</a>`;
+  return html`
+    <header class="top">
+      <${Brand} />
+      <nav>${TABS.map(tab)}</nav>
+      ${!isAdmin() && chip("plain", "Read only")}
+      <${Button} kind="quiet" onClick=${signOut}>Sign out<//>
+    </header>
+    <${Banner} />
+    <main><${PAGES[page]} key=${path} argument=${argument} query=${query} /></main>
+  `;
 }
 
-function showProblems(banner) {
-  const problems = state.reachable ? state.problems : ["the service cannot be reached, so nothing here is current"];
-  showChanged(banner, problems, () => problems.map((problem) => h("span", null, capital(problem))));
+function App() {
+  const [[, setRenders], { session, site }] = [useState(0), state];
+  useLayoutEffect(() => changes.addEventListener("change", () => setRenders((count) => count + 1)), []);
+  useTask(
+    (signal) => session !== null && every(REFRESH_MS, signal, session ? refresh : checkSession),
+    [session && session.id],
+  );
+  return html`<${session === null ? SignIn : session && site ? Frame : Waiting} /><${Overlays} />`;
 }
 
-function route(main, tabs) {
-  const [, asked, argument] = location.hash.split("/");
-  const name = Object.hasOwn(PAGES, asked) ? asked : "live";
-  page.abort();
-  page = new AbortController();
-  document.querySelector("dialog")?.close();
-  for (const tab of tabs) tab.classList.toggle("current", tab.dataset.tab === (name === "camera" ? "live" : name));
-  show(main, PAGES[name](page.signal, argument));
+addEventListener("unauthorized", checkSession);
+addEventListener("hashchange", () => {
+  update({ dialogs: [] });
   scrollTo(0, 0);
-}
-
-get("/v1/session").then(enter).catch(showSignIn);
+});
+render(html`<${App} />`, document.getElementById("app"));

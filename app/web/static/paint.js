@@ -3,6 +3,7 @@
 const IDENTITIES = ["#ffc233", "#4cc9f0", "#6ee7a0", "#f9a8d4", "#fdba74", "#c4b5fd"];
 export const STAGES = ["#60a5fa", "#34d399", "#fde047", "#fb923c", "#f472b6", "#ffffff"];
 const [ALERT, ARMED, IDLE, LINE, INK] = ["#ff5c52", "#ffc233", "#aab4c0", "#4cc9f0", "#10141a"];
+const LEAST_TAGGED_PX = 34; // a tag would hide a smaller box's neighbours
 
 /** Size the canvas to its box on the page, and draw the picture. Returns the context and that size. */
 export function paintPicture(canvas, picture) {
@@ -33,24 +34,31 @@ function trace({ context, width, height }, points, colour) {
   Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}2e`, lineWidth: 2 });
 }
 
-export function paintDetections(view, result) {
+/** Whether a polygon, in fractions of the picture, holds the feet of a box. */
+function holdsFeet(polygon, [x1, , x2, y2], { width, height }) {
+  const [x, y] = [(x1 + x2) / 2 / width, Math.min(y2 / height, 0.99)];
+  const crossed = polygon.filter(([ax, ay], index) => {
+    const [bx, by] = polygon.at(index - 1);
+    return ay > y !== by > y && x < ax + ((y - ay) * (bx - ax)) / (by - ay);
+  });
+  return crossed.length % 2 === 1;
+}
+
+/** Missing gear is tagged only on someone in one of `zones` that requires it. */
+export function paintDetections(view, result, zones = []) {
   const zoom = view.width / result.width;
   for (const found of [...result.detections].reverse()) {
     const [x1, y1, x2, y2] = found.box.map((side) => side * zoom);
-    const missing = ["helmet", "vest"].filter((item) => found[item] === "not_worn");
+    const required = zones.flatMap((zone) => (holdsFeet(zone.polygon, found.box, result) ? zone.require : []));
+    const missing = [...new Set(required)].filter((item) => found[item] === "not_worn");
     const colour = IDENTITIES[(found.track_id ?? 0) % IDENTITIES.length];
     Object.assign(view.context, { strokeStyle: colour, lineWidth: 2 });
     view.context.beginPath();
     view.context.roundRect(x1, y1, x2 - x1, y2 - y1, 3);
     view.context.stroke();
     const label = found.label === "person" ? "" : `${found.label} `;
-    tag(
-      view,
-      label + (found.track_id ? `#${found.track_id}` : `${Math.round(100 * found.score)}%`),
-      x1 - 1,
-      y1,
-      colour,
-    );
+    const mark = found.track_id ? `#${found.track_id}` : `${Math.round(100 * found.score)}%`;
+    if (y2 - y1 >= LEAST_TAGGED_PX) tag(view, label + mark, x1 - 1, y1, colour);
     if (missing.length) tag(view, `no ${missing.join(" or ")}`, x1 - 1, Math.min(y2 + 19, view.height), ALERT);
   }
 }
@@ -72,10 +80,13 @@ export function paintZone(view, zone, status) {
 }
 
 /** The arrow points in. */
-export function paintLine(view, line) {
+export function paintLine(view, line, armed = true) {
   const { context, width, height } = view;
-  trace(view, line.points, LINE);
+  const colour = armed ? LINE : IDLE;
+  trace(view, line.points, colour);
+  context.setLineDash(armed ? [] : [6, 5]);
   context.stroke();
+  context.setLineDash([]);
   if (line.points.length < 2) return;
   const [[x1, y1], [x2, y2]] = line.points.map(([x, y]) => [x * width, y * height]);
   context.save();
@@ -83,17 +94,8 @@ export function paintLine(view, line) {
   context.rotate(Math.atan2(y2 - y1, x2 - x1));
   context.stroke(new Path2D("M0 0V22M-6 15L0 22L6 15"));
   context.restore();
-  if (line.name) tag(view, line.name, y1 > y2 ? x1 : x2, Math.min(Math.max(y1, y2) + 19, height - 2), LINE);
-}
-
-export function paintHandles({ context, width, height }, points) {
-  Object.assign(context, { strokeStyle: INK, fillStyle: "#ffffff", lineWidth: 2 });
-  for (const [x, y] of points) {
-    context.beginPath();
-    context.arc(x * width, y * height, 7, 0, 2 * Math.PI);
-    context.fill();
-    context.stroke();
-  }
+  const [x, bottom] = [y1 > y2 ? x1 : x2, Math.min(Math.max(y1, y2) + 19, height - 2)];
+  if (line.name) tag(view, armed ? line.name : `${line.name} · off`, x, bottom, colour);
 }
 
 /** Particles, a colour to a stage, and the posterior at three standard deviations: Gualdi's figures 1 and 2. */

@@ -1,71 +1,80 @@
 // A camera's zones and lines, each with its count.
 
-import { request, streamPath } from "./api.js";
-import { button, chip, h, icon } from "./dom.js";
-import { duration, gapText, when } from "./format.js";
+import { get, request, streamPath } from "./api.js";
+import { exactDuration, gapText, when } from "./format.js";
 import { confirmThen } from "./forms.js";
-import { scheduleText } from "./schedule.js";
-import { isAdmin } from "./state.js";
+import { isUnknown } from "./history.js";
+import { seeksPeople } from "./models.js";
+import { Button, chip, dotted, icon, Panel, Row } from "./parts.js";
+import { isAdmin, state } from "./state.js";
+import { html, usePolled } from "./view.js";
+import { isArmedNow, scheduleText } from "./week.js";
 
-function describe(zone) {
-  return [
+const COUNTS_MS = 1000;
+
+const labelsText = ({ labels }) => labels.join() !== "person" && `for ${labels.join(" and ")}`;
+
+function editButton(shape, edit) {
+  return isAdmin() && html`<${Button} kind="quiet" aria-label="Edit ${shape.name}" onClick=${edit}>Edit<//>`;
+}
+
+function ZoneRow({ zone, status, isWatched, edit }) {
+  const facts = dotted(
     zone.ignore ? "Ignored" : "Entry",
-    zone.loiter_s && `loitering after ${duration(zone.loiter_s)}`,
+    labelsText(zone),
+    zone.loiter_s && `loitering after ${exactDuration(zone.loiter_s)}`,
     zone.max_people !== null && `more than ${zone.max_people}`,
     zone.require.length > 0 && `needs ${zone.require.join(" and ")}`,
     scheduleText(zone.schedule),
-  ];
-}
-
-function row(symbol, name, facts, count, edit) {
-  const words = h("span.words", null, h("b", null, name), h("small", null, facts.filter(Boolean).join(" · ")));
-  const change =
-    isAdmin() && h("button.quiet", { type: "button", onclick: edit, "aria-label": `Edit ${name}` }, "Edit");
-  return h("li", null, icon(symbol), words, count, change);
-}
-
-function zoneRow(zone, counts, edit) {
-  const status = counts?.zones?.find((each) => each.name === zone.name);
+  );
   const tone = status?.armed ? (status.people ? "bad" : "ok") : "plain";
-  const count = status ? `${status.people} inside${status.armed ? "" : ", off"}` : "unknown";
-  return row("zone", zone.name, describe(zone), !zone.ignore && chip(tone, count), () => edit("zones", zone));
+  const uncounted = !isWatched ? "unknown" : isArmedNow(zone.schedule) ? "watching" : "off";
+  const count = status ? `${status.people} inside${status.armed ? "" : ", off"}` : uncounted;
+  return html`<${Row} symbol="zone" title=${zone.name} facts=${facts}>${!zone.ignore && chip(tone, count)}${editButton(zone, edit)}<//>`;
 }
 
-function lineRow(line, counts, edit) {
-  const total = counts?.lines.find((each) => each.id === line.id);
-  const facts = [
-    total && `Since ${when(total.since)}`,
-    total && gapText(total.unwatched_s),
-    scheduleText(line.schedule),
-  ];
-  const count = total ? chip("info", `${total.in} in, ${total.out} out`) : chip("plain", "unknown");
-  return row("line", line.name, facts, count, () => edit("lines", line));
+function LineRow({ stream, line, total, edit }) {
+  const isKnown = total && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
+  const since = isKnown && [`Since ${when(total.since)}`, seeksPeople(stream) && gapText(total.unwatched_s)];
+  const facts = dotted(since, labelsText(line), scheduleText(line.schedule));
+  const armed = isArmedNow(line.schedule);
+  const count = (isKnown ? `${total.in} in, ${total.out} out` : "unknown") + (armed ? "" : ", off");
+  return html`<${Row} symbol="line" title=${line.name} facts=${facts}>
+    ${chip(isKnown && armed ? "info" : "plain", count)}${editButton(line, edit)}
+  <//>`;
 }
 
 function reset(name) {
-  const perform = () => request("DELETE", `${streamPath(name)}/counts`);
-  confirmThen(
-    "Reset the totals?",
-    "Every line of this camera starts from zero. Each day's counts stay.",
-    "Reset",
-    perform,
-  );
+  const consequence = "Every line of this camera starts from zero. Each day's counts stay.";
+  confirmThen("Reset the totals?", consequence, "Reset", () => request("DELETE", `${streamPath(name)}/counts`));
 }
 
-/** `counts` is null while they are unknown. `edit(kind, shape)` opens the editor. */
-export function ruleList(stream, counts, edit) {
-  const rows = [
-    stream.zones.map((zone) => zoneRow(zone, counts, edit)),
-    stream.lines.map((line) => lineRow(line, counts, edit)),
-  ];
-  const advice = "A zone raises an alert when someone steps into it. A line counts people in and out.";
-  const tools = [
-    button("", () => edit("zones"), icon("zone"), "Draw zone"),
-    button("", () => edit("lines"), icon("line"), "Draw line"),
-    stream.lines.length > 0 && button(".quiet", () => reset(stream.name), "Reset totals"),
-  ];
-  return [
-    rows.flat().length ? h("ul.rows", null, rows) : h("p.muted", null, advice),
-    isAdmin() && h("div.actions", null, tools),
-  ];
+/** `edit(kind, shape)` opens the editor. */
+export function Rules({ stream, edit }) {
+  const [polled] = usePolled(() => get(`${streamPath(stream.name)}/counts`), COUNTS_MS);
+  const counts = stream.state === "unknown" ? null : polled;
+  const zones = stream.zones.map((zone) => {
+    const status = counts?.zones?.find((each) => each.name === zone.name);
+    const isWatched = stream.watching && !seeksPeople(stream);
+    return html`<${ZoneRow} key=${zone.id} ...${{ zone, status, isWatched }} edit=${() => edit("zones", zone)} />`;
+  });
+  const lines = stream.lines.map((line) => {
+    const total = counts?.lines.find((each) => each.id === line.id);
+    return html`<${LineRow} key=${line.id} ...${{ stream, line, total }} edit=${() => edit("lines", line)} />`;
+  });
+  return html`<${Panel} title="Zones and lines">
+    ${
+      zones.length + lines.length
+        ? html`<ul class="rows">${zones}${lines}</ul>`
+        : html`<p class="muted">A zone raises an alert when someone steps into it. A line counts people in and out.</p>`
+    }
+    ${
+      isAdmin() &&
+      html`<div class="actions">
+      <${Button} onClick=${() => edit("zones")}>${icon("zone")}Draw zone<//>
+      <${Button} onClick=${() => edit("lines")}>${icon("line")}Draw line<//>
+      ${lines.length > 0 && html`<${Button} kind="quiet" onClick=${() => reset(stream.name)}>Reset totals<//>`}
+    </div>`
+    }
+  <//>`;
 }

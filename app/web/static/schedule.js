@@ -1,53 +1,100 @@
-// A weekly schedule, in words and as a form.
+// The part of a form that sets when a zone or a line is armed, with a view of the week that results.
 
-import { button, h } from "./dom.js";
-import { capital, clock } from "./format.js";
-import { input, tick } from "./forms.js";
+import { isSame } from "./api.js";
+import { capital, clock, zoneText } from "./format.js";
+import { Choice, Group, Tick } from "./forms.js";
+import { Button } from "./parts.js";
+import { Refusal } from "./refusals.js";
 import { state } from "./state.js";
+import { html, useState } from "./view.js";
+import { ALL_DAY, complement, DAY, DAYS, isAllDay, minuteNow, periodsText, spansOf, workingHoursOf } from "./week.js";
 
-const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+const MODES = [
+  ["always", "Always"],
+  ["outside", "Outside working hours"],
+  ["during", "Only at chosen hours"],
+];
+const USUAL = {
+  outside: { days: DAYS.slice(0, 5), start: "07:00", end: "18:00" },
+  during: { days: DAYS, start: "18:00", end: "06:00" },
+};
 
-function daysText(days) {
-  const [first, last] = [DAYS.findIndex((day) => days.includes(day)), DAYS.findLastIndex((day) => days.includes(day))];
-  if (days.length === 7) return "daily";
-  if (days.length > 2 && last - first + 1 === days.length) return `${capital(DAYS[first])}–${capital(DAYS[last])}`;
-  return days.map(capital).join(", ");
+let rowsMade = 0;
+const asRow = (period) => ({ ...period, key: rowsMade++, allDay: isAllDay(period) });
+const asPeriod = ({ key, allDay, ...period }) => ({ ...period, ...(allDay && ALL_DAY) });
+
+function planOf(schedule) {
+  const working = workingHoursOf(schedule);
+  const mode = !schedule.length ? "always" : working ? "outside" : "during";
+  const rows = (each, periods) => (each === mode ? periods : [USUAL[each]]).map(asRow);
+  return { mode, always: [], outside: rows("outside", working), during: rows("during", schedule) };
 }
 
-export function scheduleText(schedule) {
-  const hours = ({ start, end }) => (start === end && start === "00:00" ? "all day" : `${start}–${end}`);
-  return schedule.map((period) => `${daysText(period.days)} ${hours(period)}`).join("; ");
+function scheduleOf(plan) {
+  const periods = plan[plan.mode].map(asPeriod).filter(({ start, end }) => start && end);
+  return plan.mode === "outside" ? complement(periods) : periods;
 }
 
-function periodRow({ days, start, end }) {
-  const time = (label, value) => input(null, value, { type: "time", required: true, "aria-label": label });
-  const remove = button(".quiet", () => row.remove(), "Remove");
-  const ticks = DAYS.map((day) => tick(capital(day), null, days.includes(day), { value: day }));
-  const row = h(
-    "div.period",
-    null,
-    h("div.days", null, ticks),
-    h("div.hours", null, time("From", start), "to", time("To", end), remove),
-  );
-  return row;
+function Week({ schedule }) {
+  const [share, now] = [(minutes) => `${(100 * minutes) / DAY}%`, minuteNow()];
+  const day = (spans, index) => html`
+    <span>${capital(DAYS[index])}</span>
+    <div class="track" data-day=${DAYS[index]}>
+      ${spans.map(([from, to]) => html`<i style=${{ left: share(from), width: share(to - from) }} />`)}
+      ${Math.floor(now / DAY) === index && html`<b title="Now" style=${{ left: share(now % DAY) }} />`}
+    </div>
+  `;
+  return html`
+    <div class="week" aria-hidden="true">
+      ${spansOf(schedule).map(day)}
+      <div class="scale">${["00", "06", "12", "18", "24"].map((hour) => html`<span>${hour}</span>`)}</div>
+    </div>
+    <small class="unarmed">Not armed: ${periodsText(complement(schedule)) || "never"}.</small>
+  `;
 }
 
-function readPeriod(row) {
-  const [start, end] = [...row.querySelectorAll("[type=time]")].map((field) => field.value);
-  const days = [...row.querySelectorAll(":checked")].map((box) => box.value);
-  if (!days.length) throw new Error("Choose at least one day for each period.");
-  return { days, start, end };
+function PeriodRow({ row, change, remove }) {
+  const toggle = (day) => change({ days: DAYS.filter((each) => row.days.includes(each) !== (each === day)) });
+  const time = (label, name) =>
+    html`<input type="time" required aria-label=${label} defaultValue=${row[name]} onChange=${({ target }) => change({ [name]: target.value })} />`;
+  return html`<div class="period">
+    <div class="days">
+      ${DAYS.map((day) => html`<${Tick} label=${capital(day)} checked=${row.days.includes(day)} onChange=${() => toggle(day)} />`)}
+    </div>
+    ${!row.allDay && html`<div class="hours">${time("From", "start")}to${time("To", "end")}</div>`}
+    <div class="caption">
+      <${Tick} label="All day" checked=${row.allDay} onChange=${() => change({ allDay: !row.allDay })} />
+      ${remove && html`<${Button} kind="quiet" onClick=${remove}>Remove<//>`}
+    </div>
+  </div>`;
 }
 
-/** Its element, and a function that reads it. */
-export function scheduleField(schedule) {
-  const rows = h("div.periods", null, schedule.map(periodRow));
-  const add = button("", () => rows.append(periodRow({ days: DAYS, start: "18:00", end: "06:00" })), "Add hours");
-  const zone = state.site.time_zone ?? "the box's own zone";
-  const hint = h(
-    "small",
-    null,
-    `Always, unless hours are given. Site time is ${clock(state.site.local_time)} (${zone}).`,
-  );
-  return [h("div.field", null, h("span", null, "Armed"), rows, add, hint), () => [...rows.children].map(readPeriod)];
+/** The field, and a function that reads the schedule from it. One that was not touched comes back as it was. */
+export function useScheduleField(original) {
+  const [first] = useState(() => planOf(original));
+  const [plan, setPlan] = useState(first);
+  const [rows, setRows] = [plan[plan.mode], (rows) => setPlan({ ...plan, [plan.mode]: rows })];
+
+  function read() {
+    const refuse = (message) => new Refusal(message, { field: "schedule" });
+    if (rows.some(({ days }) => !days.length)) throw refuse("Choose at least one day for each period.");
+    if (rows.length && !scheduleOf(plan).length) throw refuse("These hours fill the week, so it would never be armed.");
+    return isSame(plan, first) ? original : scheduleOf(plan);
+  }
+
+  function periodRow(row) {
+    const change = (fields) => setRows(rows.map((each) => (each === row ? { ...row, ...fields } : each)));
+    const remove = rows.length > 1 && (() => setRows(rows.filter((each) => each !== row)));
+    return html`<${PeriodRow} key=${row.key} ...${{ row, change, remove }} />`;
+  }
+
+  const hint = `Site time is ${clock(state.site.local_time)} (${zoneText()}).`;
+  const field = html`<${Group} label="Armed" names=${["schedule"]} hint=${rows.length > 0 && hint}>
+    <${Choice} label="When" options=${MODES} value=${plan.mode} onChoose=${(mode) => setPlan({ ...plan, mode })} />
+    ${plan.mode === "outside" && html`<small>People are at work:</small>`}
+    ${rows.map(periodRow)}
+    ${rows.length > 0 && html`<${Button} onClick=${() => setRows([...rows, asRow(USUAL[plan.mode])])}>Add hours<//>`}
+    ${scheduleOf(plan).length > 0 && html`<${Week} schedule=${scheduleOf(plan)} />`}
+  <//>`;
+  return [field, read];
 }

@@ -1,79 +1,93 @@
 // Dropping in a photo or a video.
 
 import { address, request } from "./api.js";
-import { h, heading, icon, show } from "./dom.js";
 import { peopleText } from "./format.js";
 import { asName } from "./forms.js";
 import { paintDetections, paintPicture } from "./paint.js";
+import { complain, dotted, Heading, icon, toast } from "./parts.js";
 import { openCamera } from "./source.js";
 import { isAdmin, streamNamed } from "./state.js";
+import { html, useLayoutEffect, useRef, useState, useTask, useWidth } from "./view.js";
 
 const VIDEO_NAME = /\.(mp4|m4v|mov|mkv|webm|avi|flv|ts|mts|mpe?g|wmv|3gp|dav|h26[45])$/i;
 
-/** The photo, or a blank of its shape if this browser cannot show its format. */
-function pictureOf(file, { width, height }) {
-  return createImageBitmap(file).catch(() => h("canvas", { width: 320, height: Math.ceil((320 * height) / width) }));
-}
+const isVideo = (file) => file.type.startsWith("video/") || VIDEO_NAME.test(file.name);
 
-async function tryPhoto(file, outcome) {
-  const result = await request("POST", "/v1/detect", file);
-  const [picture, canvas] = [await pictureOf(file, result), h("canvas", { role: "img", "aria-label": file.name })];
-  const blank = picture instanceof ImageBitmap ? "" : " · this browser cannot show the photo itself";
-  const facts = `${file.name} · ${result.windows.toLocaleString()} windows · ${result.cpu_ms.toFixed(1)} ms of CPU${blank}`;
-  const count = h("span.count", null, peopleText(result.detections.length));
-  const figure = h(
-    "section.camera",
-    null,
-    h("div.viewer", null, canvas, count),
-    h("footer", null, h("small", null, facts)),
-  );
-  figure.style.maxWidth = `max(${(65 * result.width) / result.height}vh, 280px)`;
-  show(outcome, figure);
-  paintDetections(paintPicture(canvas, picture), result);
+function Photo({ file, result, picture }) {
+  const canvas = useRef(null);
+  const width = useWidth(canvas);
+  useLayoutEffect(() => {
+    const blank = new OffscreenCanvas(320, Math.ceil((320 * result.height) / result.width));
+    blank.getContext("2d");
+    if (width) paintDetections(paintPicture(canvas.current, picture ?? blank), result);
+  }, [result, width]);
+  const cost = [`${result.windows.toLocaleString()} windows`, `${result.cpu_ms.toFixed(1)} ms of CPU`];
+  return html`<section class="camera large">
+    <div class="viewer" style=${{ "--shape": result.width / result.height }}>
+      <canvas ref=${canvas} role="img" aria-label=${file.name} />
+      <span class="count">${peopleText(result.detections.length)}</span>
+    </div>
+    <footer><small>${dotted(file.name, cost, !picture && "this browser cannot show the photo itself")}</small></footer>
+  </section>`;
 }
 
 function freeName(fileName) {
-  const stem =
-    asName(fileName.replace(/\.[^.]*$/, ""))
-      .replace(/[^\w.-]+/g, "-")
-      .replace(/^[-_.]+/, "")
-      .slice(0, 56) || "video";
+  const plain = asName(fileName.replace(/\.[^.]*$/, "")).replace(/[^\w.-]+/g, "-");
+  const stem = plain.replace(/^[-_.]+/, "").slice(0, 56) || "video";
   let name = stem;
   for (let number = 2; streamNamed(name); number++) name = `${stem}-${number}`;
   return name;
 }
 
-async function tryVideo(file) {
-  if (!isAdmin()) throw new Error("Only an admin can add a video. You can try a photo.");
-  const stream = await request("POST", address("/v1/videos", { name: freeName(file.name) }), file);
-  await openCamera(stream.name);
-}
+export function TryPage() {
+  const [outcome, setOutcome] = useState(null);
+  // An upload that ends when it is no longer the latest, or the page has been left, must not take the screen.
+  const latest = useRef(null);
 
-export function tryPage(signal) {
-  const outcome = h("div.outcome");
-
-  async function take(file) {
-    if (!file) return;
-    show(outcome, h("p.muted", null, `Sending ${file.name} (${(file.size / 1e6).toFixed(1)} MB)…`));
-    try {
-      await (file.type.startsWith("video/") || VIDEO_NAME.test(file.name) ? tryVideo(file) : tryPhoto(file, outcome));
-    } catch (error) {
-      show(outcome, h("p.problem", { role: "alert" }, error.message));
-    }
+  async function tryPhoto(file) {
+    const result = await request("POST", "/v1/detect", file);
+    const picture = await createImageBitmap(file).catch(() => null);
+    if (latest.current === file) setOutcome(html`<${Photo} ...${{ file, result, picture }} />`);
   }
 
-  const onchange = ({ target }) => take(target.files[0]).then(() => (target.value = ""));
-  const hint =
-    "A photo is searched and not kept. A video plays in a loop as a camera, alerts and all, until you remove it.";
-  const target = h(
-    "label.drop",
-    null,
-    h("input", { type: "file", onchange }),
-    icon("try"),
-    h("b", null, "Drop a photo or a video here, or choose one"),
-    h("small", null, hint),
-  );
-  addEventListener("dragover", (event) => event.preventDefault(), { signal });
-  addEventListener("drop", (event) => (event.preventDefault(), take(event.dataTransfer.files[0])), { signal });
-  return [heading("Try it"), h("div.stack", null, target, outcome)];
+  async function tryVideo(file) {
+    if (!isAdmin()) throw new Error("Only an admin can add a video. You can try a photo.");
+    const { name } = await request("POST", address("/v1/videos", { name: freeName(file.name) }), file);
+    if (latest.current === file) await openCamera(name);
+    else toast(`${file.name} now plays as the camera ${name}.`);
+  }
+
+  function take(file) {
+    if (!file) return;
+    latest.current = file;
+    setOutcome(html`<p class="muted">Sending ${file.name} (${(file.size / 1e6).toFixed(1)} MB)…</p>`);
+    (isVideo(file) ? tryVideo : tryPhoto)(file).catch((error) => {
+      const message = `${file.name}: ${error.message}`;
+      if (latest.current === file) setOutcome(html`<p class="problem" role="alert">${message}</p>`);
+      else complain({ message });
+    });
+  }
+
+  function onChange({ target }) {
+    take(target.files[0]);
+    target.value = "";
+  }
+
+  useLayoutEffect(() => () => (latest.current = null), []);
+  useTask((signal) => {
+    addEventListener("dragover", (event) => event.preventDefault(), { signal });
+    addEventListener("drop", (event) => (event.preventDefault(), take(event.dataTransfer.files[0])), { signal });
+  }, []);
+  return html`
+    <${Heading} title="Try it" />
+    <div class="stack">
+      <label class="drop">
+        <input type="file" onChange=${onChange} />
+        ${icon("try")}
+        <b>Drop a photo or a video here, or choose one</b>
+        <small>A photo is searched and not kept. A video plays in a loop as a camera, alerts and all, until you remove it.</small>
+      </label>
+      <div class="outcome">${outcome}</div>
+    </div>
+  `;
 }

@@ -1,10 +1,13 @@
 // One camera's live picture. It asks for a frame only when it is on screen and has shown the last one.
 
 import { every, get, streamPath } from "./api.js";
-import { h, show } from "./dom.js";
 import { capital, peopleText } from "./format.js";
+import { seeksPeople } from "./models.js";
 import { paintDetections, paintLine, paintPicture, paintSearch, paintZone } from "./paint.js";
-import { streamNamed, watch } from "./state.js";
+import { SketchLayer } from "./sketch.js";
+import { streamNamed } from "./state.js";
+import { html, useEffect, useLayoutEffect, useRef, useState, useTask, useWidth } from "./view.js";
+import { isArmedNow } from "./week.js";
 
 const IMPAIRED = {
   covered: "The camera seems to be covered.",
@@ -15,75 +18,74 @@ const IMPAIRED = {
   damaged: "The picture is damaged. The network may be losing data.",
 };
 const WAITING = { connecting: "Connecting…", ended: "The video has ended.", unknown: "The service cannot be reached." };
-const STALE_MS = 4000;
+const STALE_MS = 2500; // after the next frame was due
+const MAX_WIDTH = 1280;
 
-export class Viewer {
-  /** The shape being edited, which `overlay` paints instead. */
-  replaced = () => false;
-  overlay = () => {};
-  search = false;
-  #preview = null;
-  #picture = null;
-  #freshUntil = 0;
-  #onScreen = false;
+/** The latest preview, with its decoded `picture`, and whether it is still current. */
+function usePreview(stream, canvas, fps, search) {
+  const [preview, setPreview] = useState(null);
+  const [expired, setExpired] = useState(null);
 
-  constructor(name, signal, { fps, maxWidth }) {
-    this.name = name;
-    this.canvas = h("canvas", { width: 640, height: 360, role: "img", "aria-label": `The view from ${name}` });
-    this.count = h("span.count");
-    this.notice = h("p.notice");
-    this.element = h("div.viewer", null, this.canvas, this.count, this.notice);
-    const observer = new IntersectionObserver((entries) => (this.#onScreen = entries.at(-1).isIntersecting));
-    observer.observe(this.element);
+  function follow(signal) {
+    let [onScreen, frame] = [false, undefined];
+    const observer = new IntersectionObserver((entries) => (onScreen = entries.at(-1).isIntersecting));
+    observer.observe(canvas.current);
     signal.addEventListener("abort", () => observer.disconnect());
-    every(1000 / fps, signal, () => this.#fetch(maxWidth));
-    watch(signal, () => this.paint());
+    every(1000 / fps, signal, async () => {
+      if (!onScreen || !canvas.current || streamNamed(stream.name)?.state !== "live") return;
+      const width = Math.min(Math.max(Math.round(canvas.current.clientWidth * devicePixelRatio), 160), MAX_WIDTH);
+      const next = await get(`${streamPath(stream.name)}/preview`, { max_width: width, search, unless: frame });
+      if (!next) return;
+      const picture = Object.assign(new Image(), { src: `data:image/jpeg;base64,${next.jpeg}` });
+      await picture.decode();
+      frame = next.result.frame;
+      if (!signal.aborted) setPreview({ ...next, picture });
+    });
   }
 
-  async #fetch(maxWidth) {
-    const stream = streamNamed(this.name);
-    if (!this.#onScreen || stream?.state !== "live") return;
-    const width = Math.min(Math.max(Math.round(this.canvas.clientWidth * devicePixelRatio), 160), maxWidth);
-    const query = { max_width: width, search: this.search, unless: this.#preview?.result.frame };
-    const preview = await get(`${streamPath(this.name)}/preview`, query);
-    if (!preview) return;
-    const picture = Object.assign(new Image(), { src: `data:image/jpeg;base64,${preview.jpeg}` });
-    await picture.decode();
-    [this.#preview, this.#picture] = [preview, picture];
-    this.#freshUntil = performance.now() + STALE_MS + 1000 / stream.fps;
-    this.paint();
-  }
+  useTask(follow, [fps, search]);
+  useEffect(() => {
+    const timer = setTimeout(() => setExpired(preview), STALE_MS + 1000 / Math.min(stream.fps, fps));
+    return () => clearTimeout(timer);
+  }, [preview]);
+  return [preview, preview !== null && preview !== expired && stream.state === "live"];
+}
 
-  /** A picture that is no longer current stays, dimmed, with no boxes and no count. */
-  paint() {
-    const stream = streamNamed(this.name);
-    if (!stream) return;
-    const result = stream.state === "live" && performance.now() < this.#freshUntil ? this.#preview.result : null;
-    const notice = result
-      ? IMPAIRED[result.impaired]
-      : (stream.error ?? WAITING[stream.state] ?? "Waiting for a picture…");
-    const people = result?.detections.filter((found) => found.label === "person").length;
-    show(this.notice, notice && capital(notice));
-    const seeksPeople = !stream.watching || stream.people !== null;
-    show(this.count, !notice && seeksPeople && peopleText(people));
-    this.element.classList.toggle("stale", !result);
-    this.element.classList.toggle("failing", Boolean(stream.error || result?.impaired));
-    this.canvas.dataset.frame = result?.frame ?? "";
-    if (this.#picture && this.canvas.clientWidth) this.#draw(stream, result);
-  }
+function paint(canvas, stream, preview, result, draft) {
+  const view = paintPicture(canvas, preview.picture);
+  const kept = (shapes) => shapes.filter((shape) => shape.id !== draft?.original?.id);
+  const statusOf = (zone) => result?.zones?.find((status) => status.name === zone.name);
+  if (result && preview.stages) paintSearch(view, preview);
+  for (const zone of kept(stream.zones)) paintZone(view, zone, statusOf(zone));
+  for (const line of kept(stream.lines)) paintLine(view, line, isArmedNow(line.schedule));
+  if (result)
+    paintDetections(
+      view,
+      result,
+      stream.zones.filter((zone) => statusOf(zone)?.armed),
+    );
+  if (draft?.kind === "zones") paintZone(view, { polygon: draft.points });
+  if (draft?.kind === "lines") paintLine(view, draft);
+}
 
-  #draw(stream, result) {
-    const view = paintPicture(this.canvas, this.#picture);
-    if (result && this.search && this.#preview.stages) paintSearch(view, this.#preview);
-    for (const zone of stream.zones.filter((each) => !this.replaced("zones", each))) {
-      paintZone(
-        view,
-        zone,
-        result?.zones?.find((status) => status.name === zone.name),
-      );
-    }
-    for (const line of stream.lines.filter((each) => !this.replaced("lines", each))) paintLine(view, line);
-    if (result) paintDetections(view, result);
-    this.overlay(view);
-  }
+/** A picture that is no longer current stays, dimmed, with no boxes and no count. Nothing is drawn without one. */
+export function Viewer({ stream, fps, search = false, sketch }) {
+  const canvas = useRef(null);
+  const [[preview, isCurrent], width] = [usePreview(stream, canvas, fps, search), useWidth(canvas)];
+  const [result, draft] = [isCurrent ? preview.result : null, sketch?.draft];
+  const waiting = stream.error ?? WAITING[stream.state] ?? "Waiting for a picture…";
+  const notice = result ? IMPAIRED[result.impaired] : capital(waiting);
+  const people = !notice && seeksPeople(stream) && result.detections.filter(({ label }) => label === "person");
+  const looks = [!result && "stale", (stream.error || result?.impaired) && "failing", draft && preview && "drawing"];
+
+  useLayoutEffect(() => {
+    if (preview && width) paint(canvas.current, stream, preview, result, draft);
+  }, [stream, preview, result, draft, width]);
+  const shape = preview && { "--shape": preview.picture.width / preview.picture.height };
+  return html`<div class="viewer ${looks.filter(Boolean).join(" ")}" style=${shape}>
+    <canvas ref=${canvas} width="640" height="360" role="img" aria-label="The view from ${stream.name}" data-frame=${result?.frame ?? ""} />
+    <span class="count">${people && peopleText(people.length)}</span>
+    <p class="notice">${notice}${draft && !preview && html`<b>There is no picture to draw on yet.</b>`}</p>
+    ${draft && preview && html`<${SketchLayer} sketch=${sketch} />`}
+  </div>`;
 }

@@ -1,0 +1,36 @@
+// What is wrong, across the top of every page.
+
+import { capital } from "./format.js";
+import { isAdmin, state } from "./state.js";
+import { html } from "./view.js";
+
+const MOST_NAMED = 3;
+// Anyone may read /healthz, so it only counts these. The banner names the cameras instead.
+const ABOUT_CAMERAS = /^(streams with an error|overloaded|cameras covered)/;
+const ABOUT_DESTINATIONS = /^destinations that do not take/;
+
+function faultOf(stream) {
+  if (stream.error) return stream.error;
+  if (stream.overloaded) return "the box is too busy to search all its frames";
+  const isImpaired = state.problems.some((problem) => problem.startsWith("cameras covered"));
+  return isImpaired && stream.state === "live" && !stream.watching && "its picture cannot be used";
+}
+
+function cameraLines() {
+  const faulty = state.streams.filter(faultOf);
+  if (faulty.length > MOST_NAMED)
+    return [[`Check these cameras: ${faulty.map(({ name }) => name).join(", ")}`, "#/live"]];
+  return faulty.map((stream) => [`${stream.name}: ${faultOf(stream)}`, `#/camera/${stream.name}`]);
+}
+
+function otherLine(problem) {
+  if (!ABOUT_DESTINATIONS.test(problem)) return [capital(problem)];
+  return ["Alerts are not reaching every destination", isAdmin() ? "#/settings/alerts" : undefined];
+}
+
+export function Banner() {
+  const lines = state.silent
+    ? [["The service cannot be reached, so nothing here is current"]]
+    : [...cameraLines(), ...state.problems.filter((problem) => !ABOUT_CAMERAS.test(problem)).map(otherLine)];
+  return html`<div class="banner" role="alert">${lines.map(([text, href]) => html`<a href=${href}>${text}</a>`)}</div>`;
+}
