@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app.access import Access, RecentRefusals
 from app.delivery.dispatch import Dispatch
+from app.delivery.heartbeat import Heartbeat
 from app.records.recorder import Recorder
 from app.store.database import Database
 from app.store.snapshots import Snapshots
@@ -39,6 +40,7 @@ class Service:
     recorder: Recorder
     dispatch: Dispatch
     videos: UploadedVideos
+    heartbeat: Heartbeat
     subscribers: int = 0
     wrong_keys: RecentRefusals = field(default_factory=RecentRefusals)
 
@@ -61,7 +63,8 @@ class Service:
             "DeepStack requests with a wrong api_key in the last 5 minutes": self.wrong_keys.count,
         }
         counted = [f"{problem}: {count}" for problem, count in counts.items() if count]
-        return self.database.problems() + self.recorder.problems() + counted
+        heartbeat = ["the call of heartbeat_url fails"] if self.heartbeat.error else []
+        return self.database.problems() + self.recorder.problems() + counted + heartbeat
 
 
 @asynccontextmanager
@@ -81,9 +84,12 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         stack.callback(asyncio.create_task(recorder.save_and_prune()).cancel)
         stack.callback(asyncio.create_task(recorder.watch_clock()).cancel)
         await registry.resume()
-        dispatch = Dispatch(database, recorder.event_log, registry)
+        stack.callback(asyncio.create_task(recorder.alerting.keep_time()).cancel)
+        dispatch = Dispatch(database, recorder, registry)
         stack.push_async_callback(dispatch.close)
         await dispatch.resume()
         uploads, anonymous_uploads = PhotoQueue(registry.supervisor), PhotoQueue(registry.supervisor)
         videos = UploadedVideos(settings.media_dir, registry)
-        yield Service(settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos)
+        heartbeat = Heartbeat(lambda: recorder.settings.heartbeat_url, lambda: any(each.watching for each in registry))
+        stack.callback(asyncio.create_task(heartbeat.beat()).cancel)
+        yield Service(settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos, heartbeat)

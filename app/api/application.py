@@ -6,12 +6,41 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import dashboard, deepstack, destinations, detect, events, health, site, streams, tokens
+from app.api import (
+    audit,
+    dashboard,
+    deepstack,
+    destinations,
+    detect,
+    disarm,
+    events,
+    health,
+    incidents,
+    site,
+    streams,
+    tokens,
+)
 from app.api.guard import PUBLIC, Guard
 from app.api.problems import RESPONSES, explain_errors
 from app.service import Service
 
-ROUTERS = [each.router for each in (detect, deepstack, streams, site, events, destinations, dashboard, tokens, health)]
+ROUTERS = [
+    each.router
+    for each in (
+        detect,
+        deepstack,
+        streams,
+        site,
+        events,
+        incidents,
+        disarm,
+        destinations,
+        dashboard,
+        tokens,
+        audit,
+        health,
+    )
+]
 
 
 def build_api(service: Service) -> FastAPI:
@@ -24,6 +53,7 @@ def build_api(service: Service) -> FastAPI:
         responses=RESPONSES,
     )
     api.state.service = service
+    api.add_middleware(audit.Auditor, database=service.database)
     api.add_middleware(Guard, access=service.access)
     explain_errors(api)
     for router in ROUTERS:

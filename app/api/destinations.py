@@ -1,27 +1,37 @@
 """`/v1/destinations`."""
 
-from fastapi import APIRouter, Response
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from app.api.changes import IfMatch, ignoring_read_only, tag
 from app.api.context import TheService
 from app.delivery.outbox import Outbox
-from app.domain.destinations import DestinationSpec, Url
-from app.domain.events import EventDetails, EventType
+from app.domain.addresses import masked
+from app.domain.destinations import DestinationSpec, Kind, Url, kind_of
 from app.domain.revisions import revision_of
+from app.domain.sources import MASK
 from app.domain.streams import Name
-from app.records.event_log import Entry
 from app.service import Service
-from app.store import events
-from app.store.times import now_ms
+from app.store.times import from_ms
 
 router = APIRouter(prefix="/v1/destinations", tags=["alerts"])
 
+Status = Literal["untested", "ok", "waiting", "failing", "gone"]
+
 
 class DestinationView(DestinationSpec):
+    url: str = Field(description="With its secrets shown as ***")
     password: None = Field(default=None, exclude=True)
-    waiting: int = Field(description="Events that it has yet to take or pass over")
+    kind: Kind
+    status: Status
+    waiting: int = Field(description="The events or messages that it wants, and has yet to take")
     error: str | None = Field(description="Why the last try, or the last test, failed")
+    warning: str | None = Field(description="What it does without: its pictures, or a zone that does not exist")
+    delivered: datetime | None = Field(description="When it last took something")
+    next_try: datetime | None = Field(description="After a failure")
 
 
 class NewDestination(DestinationView):
@@ -42,10 +52,26 @@ class DestinationChanges(DestinationSpec):
 
 
 async def _view_of(outbox: Outbox, service: Service) -> DestinationView:
-    stored = await service.database.run(events.span)
-    fields = outbox.destination.model_dump(include=DestinationSpec.model_fields.keys() - {"password"})
-    waiting = len(range(max(stored.start, outbox.last_id + 1), stored.stop))
-    return DestinationView(**fields, waiting=waiting, error=outbox.problem)
+    destination, waiting = outbox.destination, await outbox.count_waiting()
+    unknown = destination.unknown_zones(stream.spec for stream in service.registry)
+    fields = destination.model_dump(include=DestinationSpec.model_fields.keys() - {"password"})
+    fields |= {"url": masked(destination.url), "headers": dict.fromkeys(destination.headers, MASK)}
+    return DestinationView(
+        **fields,
+        kind=kind_of(destination),
+        status=_status(outbox, waiting),
+        waiting=waiting,
+        error=outbox.problem,
+        warning=f"no zone or line is named {unknown[0]!r}" if unknown else outbox.warning,
+        delivered=from_ms(outbox.progress.delivered_ms) if outbox.progress.delivered_ms else None,
+        next_try=from_ms(outbox.retry_ms) if outbox.retry_ms else None,
+    )
+
+
+def _status(outbox: Outbox, waiting: int) -> Status:
+    if outbox.problem:
+        return "gone" if outbox.progress.gone else "failing"
+    return "waiting" if waiting else "ok" if outbox.progress.delivered_ms else "untested"
 
 
 async def _tagged_view(outbox: Outbox, response: Response, service: Service) -> DestinationView:
@@ -87,6 +113,12 @@ async def delete_destination(name: str, expected: IfMatch, service: TheService) 
 @router.post("/{name}/test", status_code=202)
 async def send_test(name: str, service: TheService) -> DestinationView:
     """Raise an event of the type `test`, which goes only here, behind whatever is waiting."""
-    outbox = service.dispatch[name]
-    service.recorder.event_log.record(Entry("", now_ms(), [EventDetails(type=EventType.TEST, destination=name)]))
-    return await _view_of(outbox, service)
+    return await _view_of(await service.dispatch.test(name), service)
+
+
+@router.post("/{name}/skip")
+async def skip_waiting(
+    name: str, service: TheService, everything: Annotated[bool, Query(alias="all")] = False
+) -> DestinationView:
+    """Give up the first thing that is waiting for it, or with `all` everything. The events stay in the record."""
+    return await _view_of(await service.dispatch.skip(name, everything=everything), service)

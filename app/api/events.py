@@ -1,9 +1,8 @@
 """`/v1/events`."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response, WebSocket
 from fastapi.responses import StreamingResponse
@@ -21,16 +20,20 @@ from app.store.events import LAST_ID, Selection
 
 router = APIRouter(tags=["events"])
 
+JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
+
 
 class FollowQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     stream: str | None = Field(default=None, max_length=64)
     type: EventType | None = None
+    zone: str | None = Field(default=None, max_length=64, description="The name or id of a zone or a line")
     after: int | None = Field(default=None, ge=0, le=LAST_ID, description="An id")
 
 
 class EventQuery(FollowQuery):
+    incident: int | None = Field(default=None, ge=0, le=LAST_ID, description="An id")
     before: int = Field(default=LAST_ID, ge=0, le=LAST_ID, description="An id")
     since: Time | None = Field(default=None, description="Included. Without an offset, it is the site's time")
     until: Time | None = Field(default=None, description="Not included")
@@ -38,7 +41,8 @@ class EventQuery(FollowQuery):
 
     def selection(self, recorder: Recorder, limit: int) -> Selection:
         times = site_ms(self.since, recorder.settings), site_ms(self.until, recorder.settings)
-        return Selection(self.stream, self.type, self.after or 0, self.before, *times, self.order == "desc", limit)
+        ids, newest_first = (self.after or 0, self.before), self.order == "desc"
+        return Selection(self.stream, self.type, *ids, *times, newest_first, limit, self.zone, self.incident)
 
 
 class PageQuery(EventQuery):
@@ -63,14 +67,10 @@ async def export_events(query: Annotated[EventQuery, Query()], service: TheServi
     return StreamingResponse(lines, media_type="text/csv", headers=disposition)
 
 
-@router.get(
-    "/v1/events/{event_id}/snapshot.jpg", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
-)
+@router.get("/v1/events/{event_id}/snapshot.jpg", response_class=Response, responses=JPEG)
 async def read_event_snapshot(event_id: Annotated[int, Path(ge=0, le=LAST_ID)], service: TheService) -> Response:
-    try:
-        jpeg = await asyncio.to_thread(service.recorder.event_log.snapshots.path(event_id).read_bytes)
-    except OSError:
-        raise NotFoundError("that event has no snapshot, or it is no longer kept") from None
+    if not (jpeg := await service.recorder.event_log.picture(event_id)):
+        raise NotFoundError("that event has no snapshot, or it is no longer kept")
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 
@@ -79,7 +79,8 @@ async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()
     """Without `after`, it starts with the next event."""
     event_log = service.recorder.event_log
     newest = event_log.last_id
-    selection = Selection(query.stream, query.type, newest if query.after is None else min(query.after, newest))
+    after = newest if query.after is None else min(query.after, newest)
+    selection = Selection(query.stream, query.type, after, zone=query.zone)
     await serve_socket(
         socket, service, (event.to_json() async for page in event_log.follow(selection) for event in page)
     )

@@ -18,7 +18,11 @@ from app.store.tokens import Role
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|static/.*|healthz|docs|docs/static/.*|openapi\.json)|POST /v1/(session|vision/detection)"
 )
-FOR_READERS = re.compile(r"(GET|HEAD) (?!/v1/(tokens|destinations)).*|POST /v1/detect|DELETE /v1/session")
+FOR_READERS = re.compile(
+    r"(GET|HEAD) (?!/v1/(tokens|destinations|audit|incidents/[^/]*/(?!picture\.jpg$))).*"
+    r"|POST /v1/detect|DELETE /v1/session"
+)
+FOR_GUARDS = re.compile(r"(GET|HEAD|PATCH) /v1/incidents/.*|(POST|DELETE) /v1/disarm")
 # These routes read their bodies with `read_chunks`, under limits of their own.
 UPLOADS = re.compile(r"POST /v1/(detect|vision/detection|videos)")
 
@@ -50,8 +54,11 @@ class Guard:
         if credential.is_cookie and not is_from_our_origin(connection):
             return refusal(403, "the session cookie is honoured only from this service's own pages")
         if token.role is not Role.ADMIN and not FOR_READERS.fullmatch(route):
-            return refusal(403, "this needs an admin token")
-        connection.state.credential = credential
+            if not FOR_GUARDS.fullmatch(route):
+                return refusal(403, "this needs an admin token")
+            if token.role is not Role.GUARD:
+                return refusal(403, "this needs a guard or an admin token")
+        connection.state.credential, connection.state.token = credential, token
         return None
 
 

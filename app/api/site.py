@@ -9,17 +9,19 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app import limits
 from app.api.changes import IfMatch, ignoring_read_only, tag
-from app.api.context import TheService
+from app.api.context import TheCaller, TheService
 from app.api.periods import Time, site_ms
+from app.domain.addresses import only_host
 from app.domain.revisions import revision_of
 from app.domain.site import SiteSettings
 from app.errors import InputError
-from app.records import reports
+from app.records import reports, storage
 from app.records.reports import Counts, History
 from app.records.retention import DAY_MS
 from app.service import Service
 from app.store import counts
 from app.store.times import now_ms
+from app.store.tokens import Role
 from app.supervision.status import Stream
 
 router = APIRouter(prefix="/v1", tags=["site"])
@@ -27,6 +29,7 @@ router = APIRouter(prefix="/v1", tags=["site"])
 
 class SiteView(SiteSettings):
     local_time: datetime = Field(description="The clock that schedules follow")
+    heartbeat_error: str | None = Field(description="Why the last call of `heartbeat_url` failed")
 
 
 class SiteChanges(SiteSettings):
@@ -42,21 +45,31 @@ class HistoryQuery(BaseModel):
     until: Time | None = Field(default=None, description="Rounded up to five minutes. By default, and at most, now")
 
 
-def _tagged_view(settings: SiteSettings, response: Response) -> SiteView:
+def _tagged_view(service: Service, response: Response, *, is_admin: bool = True) -> SiteView:
+    settings = service.recorder.settings
     tag(response, revision_of(settings))
-    return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone))
+    if settings.heartbeat_url and not is_admin:  # whoever knows it can make a dead box seem alive
+        settings = settings.model_copy(update={"heartbeat_url": only_host(settings.heartbeat_url)})
+    return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone), heartbeat_error=service.heartbeat.error)
 
 
 @router.get("/site")
-async def read_site(response: Response, service: TheService) -> SiteView:
-    return _tagged_view(service.recorder.settings, response)
+async def read_site(response: Response, caller: TheCaller, service: TheService) -> SiteView:
+    return _tagged_view(service, response, is_admin=caller.role is Role.ADMIN)
 
 
 @router.patch("/site")
 async def edit_site(changes: SiteChanges, expected: IfMatch, response: Response, service: TheService) -> SiteView:
     """Takes effect at once: a shorter retention deletes what is now too old."""
-    settings = await service.recorder.change_settings(changes.model_dump(exclude_unset=True), expected)
-    return _tagged_view(settings, response)
+    await service.recorder.change_settings(changes.model_dump(exclude_unset=True), expected)
+    return _tagged_view(service, response)
+
+
+@router.get("/storage")
+async def read_storage(service: TheService) -> storage.Storage:
+    """What the records use of the disk, and how many days of them it will hold."""
+    recorder = service.recorder
+    return await service.database.run(partial(storage.measure, recorder.settings, recorder.event_log.snapshots, now_ms()))
 
 
 @router.get("/streams/{name}/counts")

@@ -2,18 +2,16 @@
 
 from typing import Annotated, cast
 
-from fastapi import APIRouter, Query, Request, Response, WebSocket
+from fastapi import APIRouter, Query, Response, WebSocket
 from pydantic import BaseModel, Field
 
 from app.api.changes import IfMatch, ignoring_read_only, tag
-from app.api.context import TheService
-from app.api.credentials import credential_of
+from app.api.context import TheCaller, TheService
 from app.api.sockets import serve_socket
 from app.domain.results import FrameResult
 from app.domain.sources import public_text
 from app.domain.streams import Name, SourceText, State, StreamSpec
 from app.protocol.messages import Snapshot, TakeSnapshot
-from app.service import Service
 from app.store.tokens import Role
 from app.supervision.status import Stream
 
@@ -45,11 +43,6 @@ class StreamChanges(StreamSpec):
     _editable = ignoring_read_only(StreamView, StreamSpec)
 
 
-def _is_admin(request: Request, service: Service) -> bool:
-    token = credential_of(request).token(service.access)
-    return token is not None and token.role is Role.ADMIN
-
-
 def view_of(stream: Stream, is_admin: bool = True) -> StreamView:
     """The spec is valid already, and checking large zones again would hold up every other request."""
     current = stream.current
@@ -73,9 +66,9 @@ def _tagged_view(stream: Stream, response: Response, *, is_admin: bool = True) -
 
 
 @router.get("")
-async def list_streams(request: Request, service: TheService) -> StreamList:
+async def list_streams(caller: TheCaller, service: TheService) -> StreamList:
     return StreamList.model_construct(
-        streams=[view_of(stream, _is_admin(request, service)) for stream in service.registry]
+        streams=[view_of(stream, caller.role is Role.ADMIN) for stream in service.registry]
     )
 
 
@@ -86,8 +79,8 @@ async def add_stream(spec: StreamSpec, response: Response, service: TheService) 
 
 
 @router.get("/{name}")
-async def read_stream(name: str, request: Request, response: Response, service: TheService) -> StreamView:
-    return _tagged_view(service.registry[name], response, is_admin=_is_admin(request, service))
+async def read_stream(name: str, caller: TheCaller, response: Response, service: TheService) -> StreamView:
+    return _tagged_view(service.registry[name], response, is_admin=caller.role is Role.ADMIN)
 
 
 @router.patch("/{name}")

@@ -1,1 +1,1 @@
-"""Takes events to webhooks and MQTT brokers: at least once, and in order."""
+"""Takes events to webhooks and MQTT brokers, and messages to people: at least once, and in order."""

@@ -4,15 +4,21 @@ import asyncio
 import logging
 from collections.abc import Iterator, Mapping
 from functools import partial
-from urllib.parse import urlsplit
+from importlib import import_module
 
 from app import limits
-from app.delivery.outbox import DeliveryError, Outbox
+from app.delivery.faults import DeliveryError
+from app.delivery.outbox import Outbox
+from app.delivery.switch import Switch
+from app.domain.destination_edits import edited
+from app.domain.events import EventDetails, EventType
+from app.store.times import now_ms
+from app.records.recorder import Recorder
 from app.delivery.topics import Topics
-from app.domain.destinations import Destination, DestinationSpec
+from app.domain.destinations import Destination, DestinationSpec, kind_of
 from app.domain.revisions import Expected, check_revision, revision_of
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
-from app.records.event_log import EventLog
+from app.records.event_log import Entry
 from app.store import counts
 from app.store import destinations as table
 from app.store.database import Database
@@ -22,9 +28,9 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatch:
-    def __init__(self, database: Database, event_log: EventLog, registry: Registry) -> None:
+    def __init__(self, database: Database, recorder: Recorder, registry: Registry) -> None:
         self._database = database
-        self._event_log = event_log
+        self._recorder = recorder
         self._registry = registry
         self._outboxes: dict[str, Outbox] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -43,6 +49,7 @@ class Dispatch:
             await self._start(destination)
 
     async def add(self, spec: DestinationSpec) -> Outbox:
+        await _check(spec)
         async with self._changing:
             if spec.name in self._outboxes:
                 raise ConflictError(f"a destination named {spec.name} exists already")
@@ -57,14 +64,37 @@ class Dispatch:
         async with self._changing:
             old = self[name].destination
             check_revision(revision_of(old), expected)
-            new = old.model_copy(update=changes)
-            if new.name != name:
-                raise InputError("a destination cannot be renamed: add it under the new name and delete this one")
-            if old.password and "password" not in changes and urlsplit(new.url).hostname != urlsplit(old.url).hostname:
-                raise InputError("the host has changed, so give the password again")
-            await self._database.configure(partial(table.replace, new))
-            await self._stop(name)
+            await _check(new := edited(old, changes))
+            await self._stop(name)  # first, so that it saves no progress over the new one's
+            try:
+                await self._database.configure(partial(table.replace, old, new))
+            except StorageError:
+                self._run(self[name])
+                raise
             return await self._start(new)
+
+    async def test(self, name: str) -> Outbox:
+        """It goes behind whatever is waiting. A destination that was gone is tried again."""
+        async with self._changing:
+            outbox = self[name]
+            self._recorder.event_log.record(Entry("", now_ms(), [EventDetails(type=EventType.TEST, destination=name)]))
+            if outbox.progress.gone:
+                await self._stop(name)
+                await outbox.revive()
+                self._run(outbox)
+            return outbox
+
+    async def skip(self, name: str, *, everything: bool) -> Outbox:
+        """Give up the first thing that it is owed, or all, and try the next at once."""
+        async with self._changing:
+            outbox = self[name]
+            await self._stop(name)
+            try:
+                await outbox.skip(everything=everything)
+                outbox.error, outbox.retry_ms = outbox.progress.gone, None
+            finally:
+                self._run(outbox)
+            return outbox
 
     async def remove(self, name: str, expected: Expected = None) -> None:
         async with self._changing:
@@ -77,10 +107,14 @@ class Dispatch:
         await asyncio.gather(*map(self._stop, list(self._tasks)))
 
     async def _start(self, destination: Destination) -> Outbox:
-        last_id = (await self._database.run(table.positions))[destination.name]
-        outbox = self._outboxes[destination.name] = Outbox(destination, last_id, self._database, self._event_log)
-        self._tasks[destination.name] = asyncio.create_task(self._keep_delivering(outbox))
+        progress = await self._database.run(partial(table.progress, destination))
+        logs = self._recorder.event_log, self._recorder.alerting.incidents.messages
+        outbox = self._outboxes[destination.name] = Outbox(destination, progress, self._database, *logs)
+        self._run(outbox)
         return outbox
+
+    def _run(self, outbox: Outbox) -> None:
+        self._tasks[outbox.destination.name] = asyncio.create_task(self._keep_delivering(outbox))
 
     async def _stop(self, name: str) -> None:
         task = self._tasks.pop(name)
@@ -89,29 +123,54 @@ class Dispatch:
             await asyncio.wait([task], timeout=1)
 
     async def _keep_delivering(self, outbox: Outbox) -> None:
-        while True:
+        while not outbox.progress.gone:
             try:
                 await self._deliver(outbox)
-            except (DeliveryError, StorageError) as error:
-                await asyncio.sleep(outbox.fail(str(error)))
+            except DeliveryError as error:
+                await asyncio.sleep(await outbox.fail(error))
+            except StorageError as error:
+                await asyncio.sleep(await outbox.fail(DeliveryError(str(error))))
             except Exception as error:
                 logger.exception("destination %s failed", outbox.destination.name)
-                await asyncio.sleep(outbox.fail(f"internal error ({type(error).__name__}): see the log"))
+                cause = f"internal error ({type(error).__name__}): see the log"
+                await asyncio.sleep(await outbox.fail(DeliveryError(cause)))
 
     async def _deliver(self, outbox: Outbox) -> None:
         """The clients are slow to import, so only those in use are."""
-        if outbox.destination.is_mqtt:
+        destination = outbox.destination
+        if kind_of(destination) == "mqtt":
             from app.delivery.mqtt import deliver_by_mqtt
 
-            await deliver_by_mqtt(outbox, partial(self._retained, outbox.destination))
+            switch = Switch(destination, self._recorder.alerting.arming, self._registry, self._database)
+            await deliver_by_mqtt(outbox, partial(self._retained, destination, switch), switch)
+        elif destination.is_for_people:
+            await asyncio.to_thread(import_module, "apprise")
+            from app.delivery.people import deliver_to_people
+
+            await deliver_to_people(outbox, self._recorder)
         else:
             from app.delivery.webhook import deliver_by_webhook
 
             await deliver_by_webhook(outbox)
 
-    async def _retained(self, destination: Destination, topics: Topics) -> dict[str, str]:
-        messages: dict[str, str] = {}
-        for stream in [stream for stream in self._registry if destination.covers(stream.name)]:
+    async def _retained(self, destination: Destination, switch: Switch, topics: Topics) -> dict[str, str]:
+        messages = topics.switch(self._recorder.settings.name, is_armed=switch.is_on)
+        for stream in [stream for stream in self._registry if destination.has_stream(stream.name)]:
             totals = await self._database.run(partial(counts.totals, stream.name)) if stream.spec.lines else {}
             messages |= topics.retained(stream, totals)
         return messages
+
+
+async def _check(spec: DestinationSpec) -> None:
+    """Only Apprise knows which of its addresses are sound."""
+
+    def load() -> None:
+        from app.delivery.apprise_client import AppriseClient
+
+        AppriseClient(spec)
+
+    try:
+        if spec.is_for_people:
+            await asyncio.to_thread(load)
+    except DeliveryError as error:
+        raise InputError(f"url: {error}") from None

@@ -1,6 +1,7 @@
 """One connection to a broker: events at QoS 1, and retained topics kept as they should be."""
 
 import asyncio
+import logging
 import re
 import ssl
 from collections.abc import Awaitable, Callable
@@ -10,9 +11,14 @@ from urllib.parse import urlsplit
 
 import aiomqtt
 
-from app.delivery.outbox import DeliveryError, Outbox
+from app.delivery.outbox import Outbox
+from app.delivery.switch import Switch
+from app.delivery.faults import DeliveryError
+from app.errors import InputError, StorageError
 from app.delivery.topics import OFFLINE, ONLINE, Topics
 from app.domain.events import Event, EventType
+
+logger = logging.getLogger(__name__)
 
 TIMEOUT_S = 15.0
 KEEPALIVE_S = 20
@@ -23,12 +29,12 @@ _GOODBYE_S = 0.5
 Retained = Callable[[Topics], Awaitable[dict[str, str]]]
 
 
-async def deliver_by_mqtt(outbox: Outbox, retained: Retained) -> None:
-    """`retained` gives the streams' topics as they should be now."""
+async def deliver_by_mqtt(outbox: Outbox, retained: Retained, switch: Switch) -> None:
+    """`retained` gives the topics as they should be now."""
     topics = Topics(outbox.destination)
     try:
         async with await _client(outbox, topics) as client:
-            await _Session(client, topics, retained).run(outbox)
+            await _Session(client, topics, retained, switch).run(outbox)
     except* aiomqtt.MqttError as errors:
         cause = re.sub(r"\[(Errno |code:)-?\d+\] ", "", str(errors.exceptions[0]))
         raise DeliveryError(f"the broker cannot be used: {cause}") from None
@@ -40,7 +46,7 @@ async def _client(outbox: Outbox, topics: Topics) -> aiomqtt.Client:
     return aiomqtt.Client(
         str(address.hostname),
         address.port or (8883 if tls else 1883),
-        username=destination.username,
+        username=destination.username or ("" if destination.password else None),
         password=destination.password,
         identifier=topics.node,
         will=aiomqtt.Will(topics.status, OFFLINE, qos=1, retain=True),
@@ -51,7 +57,8 @@ async def _client(outbox: Outbox, topics: Topics) -> aiomqtt.Client:
 
 
 class _Session:
-    def __init__(self, client: aiomqtt.Client, topics: Topics, retained: Retained) -> None:
+    def __init__(self, client: aiomqtt.Client, topics: Topics, retained: Retained, switch: Switch) -> None:
+        self._switch = switch
         self._client = client
         self._topics = topics
         self._retained = retained
@@ -65,6 +72,8 @@ class _Session:
                 # First, so that a stale count is never shown as available, and a new entity misses no event.
                 await self._refresh()
                 await self._client.subscribe(self._topics.own_discovery)
+                if outbox.destination.home_assistant:
+                    await self._client.subscribe(self._topics.command, qos=1)
                 outbox.succeed()
                 tasks.create_task(outbox.drain(partial(self._send, outbox)))
                 while True:
@@ -101,8 +110,17 @@ class _Session:
         async for message in self._client.messages:
             if message.topic.value == self._topics.events(""):
                 self._echoed.set()
+            elif message.topic.value == self._topics.command:
+                if not message.retain:  # a retained one would disarm the site at every reconnection
+                    await self._obey(message.payload)
             elif message.retain:
                 self._on_broker.setdefault(message.topic.value, "left over")
+
+    async def _obey(self, command: bytes) -> None:
+        try:
+            await self._switch.obey(command)
+        except (InputError, StorageError) as error:
+            logger.warning("a command on %s is ignored: %s", self._topics.command, error)
 
     async def _refresh(self) -> None:
         """An empty message removes a retained one."""

@@ -1,4 +1,4 @@
-"""One destination's place in the events, which moves on only when the other end has taken them."""
+"""One destination's place in the events or the messages, which moves on only when the other end has taken them."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -6,33 +6,39 @@ from contextlib import suppress
 from functools import partial
 
 from app.backoff import Backoff
+from app.delivery.faults import GONE, OVERLOADED, DeliveryError
 from app.domain.destinations import Destination
 from app.domain.events import Event
+from app.domain.incidents import Message
 from app.errors import StorageError
 from app.records.event_log import EventLog
+from app.records.message_log import MessageLog
 from app.store import destinations
 from app.store.database import Database
+from app.store.destinations import Progress
 from app.store.events import Selection
+from app.store.times import now_ms
 
 logger = logging.getLogger(__name__)
 
-FIRST_RETRY_S = 0.5
-LONGEST_RETRY_S = 15.0
-
-
-class DeliveryError(Exception):
-    """The other end did not take an event. The message names the cause, and holds no address or secret."""
+RETRY_S = 0.5, 15.0  # the first pause, and the longest
+RETRY_WHEN_OVERLOADED_S = 5.0, 300.0
 
 
 class Outbox:
-    def __init__(self, destination: Destination, last_id: int, database: Database, event_log: EventLog) -> None:
+    def __init__(
+        self, destination: Destination, progress: Progress, database: Database, events: EventLog, messages: MessageLog
+    ) -> None:
         self.destination = destination
-        self.last_id = last_id
-        self.error: str | None = None
+        self.progress = progress
+        self.error = progress.gone
         self.doubt: str | None = None  # from the last test, which was taken but may not have been passed on
+        self.warning: str | None = None  # of something that it does without
+        self.retry_ms: int | None = None
         self._database = database
-        self._event_log = event_log
-        self._backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
+        self._events = events
+        self._messages = messages
+        self._backoff, self._slow_backoff = Backoff(*RETRY_S), Backoff(*RETRY_WHEN_OVERLOADED_S)
 
     @property
     def problem(self) -> str | None:
@@ -40,28 +46,76 @@ class Outbox:
 
     async def drain(self, send: Callable[[Event], Awaitable[None]]) -> None:
         """For ever, or until `send` raises: hand it each event that is owed, one at a time."""
-        async for page in self._event_log.follow(Selection(after=self.last_id)):
+        async for page in self._events.follow(Selection(after=self.progress.last_id)):
             for event in page:
-                if is_wanted := self.destination.wants(event):
+                if self.destination.wants(event):
                     await send(event)
-                    self.succeed()
-                if is_wanted or event is page[-1]:
-                    await self._advance(event.id)
+                    await self._delivered(event.id)
+                elif event is page[-1]:
+                    await self._save(self.progress._replace(last_id=event.id))
+
+    async def drain_messages(self, send: Callable[[list[Message]], Awaitable[int]]) -> None:
+        """Likewise. `send` is given all the messages that are owed, and returns how many of the first it has told."""
+        while True:
+            grown, newest_id = self._messages.grown, self._messages.last_id
+            if owed := await self._owed_messages():
+                await self._delivered(owed[await send(owed) - 1].id)
+            else:
+                if newest_id > self.progress.last_id:
+                    await self._save(self.progress._replace(last_id=newest_id))
+                await grown.wait()
+
+    async def count_waiting(self) -> int:
+        if self.destination.is_for_people:
+            return len(await self._owed_messages())
+        count = partial(destinations.count_owed_events, self.destination, self.progress.last_id)
+        return await self._database.run(count)
+
+    async def skip(self, *, everything: bool) -> None:
+        """Give up the first thing that is owed, or all. Nothing may be draining meanwhile."""
+        if self.destination.is_for_people:
+            owed = await self._owed_messages()
+            first_id, newest_id = owed[0].id if owed else None, self._messages.last_id
+        else:
+            first = partial(destinations.first_owed_event, self.destination, self.progress.last_id)
+            first_id, newest_id = await self._database.run(first), self._events.last_id
+        skipped = self.progress._replace(last_id=first_id if first_id and not everything else newest_id)
+        await self._database.run(partial(destinations.save_progress, self.destination, skipped))
+        self.progress = skipped
+
+    async def revive(self) -> None:
+        await self._save(self.progress._replace(gone=None))
 
     def succeed(self) -> None:
         if self.error:
             logger.info("destination %s works again", self.destination.name)
-        self.error = None
+        self.error = self.retry_ms = None
         self._backoff.reset()
+        self._slow_backoff.reset()
 
-    def fail(self, error: str) -> float:
-        """Returns how long to wait before trying again."""
-        if error != self.error:
+    async def fail(self, error: DeliveryError) -> float:
+        """Returns how long to wait before trying again, unless it is now `gone`."""
+        if str(error) != self.error:
             logger.warning("destination %s: %s", self.destination.name, error)
-        self.error = error
-        return self._backoff.next_pause_s()
+        self.error, self.retry_ms = str(error), None
+        if error.status == GONE:
+            self.error += "; nothing more is sent until it is edited or tested"
+            await self._save(self.progress._replace(gone=self.error))
+            return 0
+        is_overloaded = error.status in OVERLOADED and error.retry_after_s is None
+        pause_s = max((self._slow_backoff if is_overloaded else self._backoff).next_pause_s(), error.retry_after_s or 0)
+        self.retry_ms = now_ms() + round(1000 * pause_s)
+        return pause_s
 
-    async def _advance(self, event_id: int) -> None:
-        self.last_id = event_id
-        with suppress(StorageError):  # at worst, a restart sends some events again
-            await self._database.run(partial(destinations.advance, self.destination.name, event_id))
+    async def _owed_messages(self) -> list[Message]:
+        later = await self._messages.after(self.progress.last_id)
+        return [each for each in later if self.destination.wants(each.event)]
+
+    async def _delivered(self, last_id: int) -> None:
+        self.succeed()
+        await self._save(Progress(last_id, now_ms()))
+
+    async def _save(self, progress: Progress) -> None:
+        self.progress = progress
+        with suppress(StorageError):  # at worst, a restart sends some again
+            await self._database.run(partial(destinations.save_progress, self.destination, progress))

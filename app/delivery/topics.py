@@ -48,11 +48,31 @@ class Topics:
     def __init__(self, destination: Destination) -> None:
         self.node = f"mspw_{destination.identity}"
         self.status = f"{destination.topic_prefix}/status"
+        self.command = f"{destination.topic_prefix}/armed/set"
         self.own_discovery = f"{DISCOVERY}/+/{self.node}/+/config"
         self._destination = destination
 
     def events(self, stream: str) -> str:
         return self._topic(stream, "events")
+
+    def switch(self, site_name: str | None, *, is_armed: bool) -> dict[str, str]:
+        state = self._topic("", "armed")
+        messages = {state: "ON" if is_armed else "OFF"}
+        if self._destination.home_assistant:
+            messages[f"{DISCOVERY}/switch/{self.node}/armed/config"] = json.dumps(
+                {
+                    "name": "Armed",
+                    "unique_id": f"{self.node}_armed",
+                    "state_topic": state,
+                    "command_topic": self.command,
+                    "availability": [{"topic": self.status}],
+                    "qos": 1,
+                    "icon": "mdi:shield-lock",
+                    "device": {"identifiers": [self.node], "name": site_name or "mspw", "manufacturer": "mspw"},
+                    "origin": {"name": "mspw"},
+                }
+            )
+        return messages
 
     def retained(self, stream: Stream, totals: Mapping[str, Total]) -> dict[str, str]:
         messages = {}

@@ -10,6 +10,7 @@ from detector.arrays import Doubles
 
 XY = tuple[float, float]
 Size = tuple[int, int]
+Box = tuple[float, float, float, float]  # x1, y1, x2, y2
 
 # Feet below the picture are placed this far inside it, where a zone drawn by hand to the edge will reach.
 _EDGE = 0.01
@@ -24,6 +25,12 @@ def covered_share(box: Sequence[float], other: Sequence[float]) -> float:
     """How much of `box` lies inside `other`."""
     width, height = min(box[2], other[2]) - max(box[0], other[0]), min(box[3], other[3]) - max(box[1], other[1])
     return width * height / ((box[2] - box[0]) * (box[3] - box[1])) if width > 0 and height > 0 else 0.0
+
+
+def overlap(box: Box, other: Box) -> float:
+    """Intersection over union."""
+    shares = covered_share(box, other), covered_share(other, box)
+    return 1 / (1 / shares[0] + 1 / shares[1] - 1) if all(shares) else 0.0
 
 
 class Outline:

@@ -1,4 +1,4 @@
-"""Weekly schedules. Whether one is armed follows from the clock alone, so a reboot cannot upset it."""
+"""Schedules by weekday and by date. Whether one is armed follows from the clock alone, so a reboot cannot upset it."""
 
 import enum
 import re
@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 _CLOCK = re.compile(r"([0-9]{1,2})(?:[:.h]?([0-5][0-9])(?::00)?)?\s*(?:([ap])\.?m\.?)?")
+_DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -43,6 +44,16 @@ def _read_clock(typed: object) -> str:
     raise ValueError('give a time of day, such as "18:30"')
 
 
+def _read_date(typed: object) -> object:
+    """Any other order of day and month would be a guess."""
+    if isinstance(typed, str) and (match := _DATE.fullmatch(typed.strip())):
+        return date(*map(int, match.groups()))
+    if not isinstance(typed, date):
+        raise ValueError('give the year, month and day, such as "2030-12-25"')
+    return typed
+
+
+Date = Annotated[date, BeforeValidator(_read_date)]
 Clock = Annotated[str, Field(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$"), BeforeValidator(_read_clock)]
 
 
@@ -54,6 +65,11 @@ class Period(BaseModel):
     days: list[Annotated[Day, BeforeValidator(_read_day)]] = Field(default=_WEEK, min_length=1, max_length=7)
     start: Clock = "00:00"
     end: Clock = "00:00"
+    dates: list[Date] = Field(default=[], max_length=366, description="If given, it starts on these instead of `days`")
+    except_dates: list[Date] = Field(default=[], max_length=366, description="It does not start on these")
+
+    def starts_on(self, day: date) -> bool:
+        return day not in self.except_dates and (day in self.dates if self.dates else _WEEK[day.weekday()] in self.days)
 
 
 def is_armed(schedule: Sequence[Period], now: datetime, zone: tzinfo | None) -> bool:
@@ -65,7 +81,7 @@ def is_armed(schedule: Sequence[Period], now: datetime, zone: tzinfo | None) -> 
         _holds(period, day, wall, now, zone)
         for day in (wall.date(), wall.date() - timedelta(days=1))
         for period in schedule
-        if _WEEK[day.weekday()] in period.days
+        if period.starts_on(day)
     )
 
 

@@ -37,16 +37,20 @@ def _lower(value: object) -> object:
 
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True), BeforeValidator(_explain_fraction)]
 Point = tuple[Fraction, Fraction]
+ShapeName = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_tidy_name)]
 
 
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     id: str | None = Field(default=None, max_length=64, description="Given by the service. Without one, `name` is used")
-    name: Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_tidy_name)]
+    name: ShapeName
     schedule: list[Period] = Field(default=[], max_length=32, description="When it is armed; empty for always")
     labels: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(
         default=[PERSON], min_length=1, max_length=limits.MODELS, description="The objects that its rules apply to"
+    )
+    min_score: float | None = Field(
+        default=None, ge=0, le=1, strict=True, description="An object counts once it has scored this much"
     )
 
     @property
@@ -58,11 +62,19 @@ class Shape(BaseModel):
 class Zone(Shape):
     polygon: list[Point] = Field(min_length=3, max_length=256, examples=[[[0.1, 0.5], [0.9, 0.5], [0.5, 1]]])
     ignore: bool = Field(default=False, strict=True, description="A mask: nothing that stands here is reported")
+    alert: bool = Field(default=True, strict=True, description="False only records its events, and opens no incident")
+    dwell_s: float | None = Field(
+        default=None, ge=0, le=3600, strict=True, description="A shorter visit raises nothing"
+    )
     loiter_s: float | None = Field(default=None, gt=0, le=86400, strict=True, description="Raise `loitering` past this")
     max_people: int | None = Field(default=None, ge=0, le=1000, strict=True, description="Raise `crowding` past this")
     require: list[Annotated[Item, BeforeValidator(_lower)]] = Field(
         default=[], max_length=len(Item), description="Raise `gear_missing` for someone seen without these"
     )
+
+    @property
+    def has_limit(self) -> bool:
+        return bool(self.loiter_s or self.max_people is not None or self.require)
 
     @field_validator("polygon")
     @classmethod
@@ -75,7 +87,7 @@ class Zone(Shape):
 
     @model_validator(mode="after")
     def _check_mask(self) -> Self:
-        if self.ignore and (self.loiter_s or self.max_people is not None or self.require):
+        if self.ignore and self.has_limit:
             raise ValueError("an ignored zone raises nothing, so it takes no loiter_s, max_people or require")
         return self
 
@@ -84,6 +96,7 @@ class Line(Shape):
     """`in` is towards the right hand of someone who walks from the first point to the second."""
 
     points: tuple[Point, Point] = Field(examples=[[[0.5, 1], [0.5, 0]]])
+    alert: bool = Field(default=False, strict=True, description="True opens an incident when it is crossed")
 
     @property
     def span(self) -> tuple[float, float]:

@@ -6,6 +6,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from app.domain.addresses import HttpUrl
+from app.domain.shapes import ShapeName
+
 
 @functools.cache
 def _zone_names() -> dict[str, str]:
@@ -24,12 +27,17 @@ class SiteSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     clock_is_wrong: ClassVar[bool] = False
 
+    name: ShapeName | None = Field(default=None, description="It begins each message", examples=["Riverside"])
     time_zone: Annotated[str, AfterValidator(_find_zone)] | None = Field(
         default=None, description="An IANA name; null for the machine's own", examples=["Europe/London"]
     )
     blur_heads: bool = Field(default=True, strict=True, description="In the snapshots of events")
+    clips: bool = Field(default=True, strict=True, description="Keep a video of each incident, with faces unblurred")
+    heartbeat_url: HttpUrl | None = Field(
+        default=None, repr=False, description="Called every minute while the site is watched. Only admins see it whole"
+    )
     retention_days: float = Field(default=30, gt=0, le=3650, strict=True, description="The age of the oldest event")
-    retention_mb: float = Field(default=2000, gt=0, le=1e7, strict=True, description="Disk for events and snapshots")
+    retention_mb: float = Field(default=2000, gt=0, le=1e7, strict=True, description="Disk for events and evidence")
 
     @property
     def zone(self) -> ZoneInfo | None:

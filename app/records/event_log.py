@@ -6,7 +6,7 @@ import logging
 import os
 import sqlite3
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,9 +17,9 @@ from app.domain.checkpoint import Checkpoint
 from app.domain.events import Event, EventDetails
 from app.domain.shapes import Line
 from app.errors import StorageError
-from app.records.retention import drop_pictures
+from app.records.retention import make_room
 from app.store import checkpoints, counts, events, id_mark
-from app.store.database import Database
+from app.store.database import Database, Work
 from app.store.events import LAST_ID, Selection
 from app.store.snapshots import Snapshots
 from app.store.times import from_ms
@@ -50,11 +50,16 @@ class EventLog:
     """Entries are numbered and stored in the order they came.
 
     Those that the disk refuses, and all behind them, are held in memory, where readers and followers find them too.
+
+    `submit` queues the work that stores new events. It is given them and their picture, and may store more with them.
     """
 
     def __init__(self, database: Database, snapshots: Snapshots) -> None:
         self.snapshots = snapshots
         self.last_id = 0
+        self.submit: Callable[[list[Event], bytes | None, Work[bool]], Future[bool]] = lambda _events, _jpeg, store: (
+            database.submit(store)
+        )
         self._database = database
         self._held: deque[_Numbered] = deque()
         self._given_up_id = 0  # no id up to this one will be stored any more
@@ -83,7 +88,7 @@ class EventLog:
         ]
         numbered, last_id = _Numbered(entry, raised), raised[-1].id
         self.last_id = last_id
-        stored = self._database.submit(partial(self._store, numbered))
+        stored = self.submit(raised, entry.jpeg, partial(self._store, numbered))
         marked = self._database.submit(lambda _: id_mark.write(self._database.folder, last_id))
         asyncio.wrap_future(marked).add_done_callback(lambda _: self._after_storing(numbered, stored))
 
@@ -109,6 +114,12 @@ class EventLog:
         found = held | {event.id: event for event in await self._database.run(partial(events.page, selection))}
         return [found[event_id] for event_id in sorted(found, reverse=selection.newest_first)[: selection.limit]]
 
+    async def picture(self, event_id: int) -> bytes | None:
+        with suppress(OSError, StorageError):
+            if owners := await self._database.run(partial(events.snapshot_owners, [event_id])):
+                return await asyncio.to_thread(self.snapshots.path(owners[event_id]).read_bytes)
+        return None
+
     async def follow(self, selection: Selection) -> AsyncIterator[list[Event]]:
         """For ever: pages of the selected events, in order. A slow follower falls behind, and misses nothing."""
         while True:
@@ -131,26 +142,28 @@ class EventLog:
             checkpoints.save(entry.stream, entry.checkpoint, connection)
         lines = {line.name: line for line in entry.lines}
         for details in entry.events:
-            event_id = events.add(entry.stream, entry.time_ms, details, connection)
+            events.add(entry.stream, entry.time_ms, details, connection)
             if details.line and details.direction:
                 counts.add_crossing(entry.stream, lines[details.line], details.direction, entry.time_ms, connection)
-            try:
+        event_ids = range(before_id + 1, numbered.events[-1].id + 1)
+        try:
+            for event_id in event_ids:
                 self.snapshots.reserve(event_id)
-                if entry.jpeg:
-                    self._save_picture(event_id, entry.jpeg, connection)
-            except OSError as error:
-                logger.error("an event has no snapshot: %s", error.strerror)
-                with suppress(OSError):
-                    self.snapshots.delete(event_id)
+            if entry.jpeg:
+                self._save_picture(event_ids, entry.jpeg, connection)
+        except OSError as error:
+            logger.error("an event has no snapshot: %s", error.strerror)
+            with suppress(OSError):
+                self.snapshots.delete(event_ids[-1])
         return True
 
-    def _save_picture(self, event_id: int, jpeg: bytes, connection: sqlite3.Connection) -> None:
+    def _save_picture(self, event_ids: range, jpeg: bytes, connection: sqlite3.Connection) -> None:
         """On a disk that is nearly full, the oldest pictures make room for it."""
         while (short_bytes := len(jpeg) - self.snapshots.spare_bytes()) > 0:
-            if not drop_pictures(self.snapshots, LAST_ID, short_bytes, connection):
+            if not make_room(self.snapshots, short_bytes, connection):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        self.snapshots.save(event_id, jpeg)
-        events.set_snapshot_bytes([event_id], len(jpeg), connection)
+        self.snapshots.save(event_ids[-1], jpeg)
+        events.share_snapshot(event_ids, len(jpeg), connection)
 
     def _after_storing(self, numbered: _Numbered, stored: Future[bool]) -> None:
         if stored.exception() and not isinstance(stored.exception(), StorageError):

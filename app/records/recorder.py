@@ -14,13 +14,15 @@ from app.domain.site import SiteSettings, SiteWithWrongClock
 from app.domain.streams import State
 from app.errors import StorageError
 from app.protocol.messages import Checkpointed, Notice, Raised, Removed, ResultReady, StateChanged
+from app.records.alerting import Alerting
 from app.records.event_log import Entry, EventLog
 from app.records.occupancy import OccupancyLog
 from app.records.outages import Outages
 from app.records.retention import DAY_MS, Retention
 from app.records.site_clock import SiteClock
-from app.store import checkpoints, counts, events, site, streams
+from app.store import audit, checkpoints, counts, events, site, streams
 from app.store.database import Database
+from app.store.incident_files import IncidentFiles
 from app.store.snapshots import Snapshots
 from app.store.times import now_ms, to_ms
 from app.supervision.registry import Registry
@@ -38,6 +40,8 @@ class Recorder:
     def __init__(self, database: Database, snapshots: Snapshots, registry: Registry) -> None:
         self.settings = SiteSettings()
         self.event_log = EventLog(database, snapshots)
+        self.files = IncidentFiles(database.folder)
+        self.alerting = Alerting(database, self.event_log, registry)
         self.occupancy = OccupancyLog(database)
         self._database = database
         self._registry = registry
@@ -51,6 +55,7 @@ class Recorder:
         self._clock = SiteClock(await self._database.run(site.trusted_ms), *_read_clocks())
         self._adopt(await self._database.run(site.load))
         await self.event_log.open()
+        await self.alerting.open(max(self.files.ids(), default=0))
         self._last_id_at_start = self.event_log.last_id
         for stored in await self._database.run(streams.load):
             await self._outages.resume(stored.spec.name)
@@ -64,7 +69,8 @@ class Recorder:
         """For ever."""
         while True:
             await asyncio.sleep(CLOCK_EVERY_S)
-            self._read_clock()
+            with suppress(StorageError):
+                await self._read_clock()
 
     async def close(self) -> None:
         self._outages.close()
@@ -72,6 +78,7 @@ class Recorder:
             await self.event_log.store_held()
         self._save_checkpoints(list(self._unsaved))
         self.occupancy.save()
+        self.alerting.incidents.save()
 
     async def change_settings(self, changes: Mapping[str, object], expected: Expected = None) -> SiteSettings:
         async with self._changing:
@@ -96,13 +103,15 @@ class Recorder:
             with suppress(StorageError):
                 await self.event_log.store_held()
 
-    def _read_clock(self) -> None:
+    async def _read_clock(self) -> None:
         """Once a wrong clock is put right, so are the times of the events that it dated."""
         was_wrong = self._clock.is_wrong
         if correction := self._clock.read(*_read_clocks()):
             self._database.submit(partial(events.redate, self._last_id_at_start, *correction))
         if self._clock.is_wrong != was_wrong:
             self._adopt(self.settings)
+        if correction:
+            await self.alerting.incidents.redate(self._last_id_at_start, *correction)
 
     def _adopt(self, settings: SiteSettings) -> None:
         self.settings = settings
@@ -113,12 +122,13 @@ class Recorder:
             self._database.submit(partial(_save_checkpoints, chosen))
 
     async def _prune(self) -> None:
-        self._read_clock()
+        await self._read_clock()
         safe_ms = self._clock.safe_ms
         while await self._database.run(Retention(self.settings, self.event_log.snapshots, safe_ms).prune):
             pass
         for stream in list(self._registry):
             await self._database.run(partial(counts.forget_history, stream.name, safe_ms - HISTORY_DAYS * DAY_MS))
+        await self._database.run(partial(audit.delete, safe_ms - HISTORY_DAYS * DAY_MS))
         if self._clock.trusted_ms:
             await self._database.run(partial(site.save_trusted_ms, self._clock.trusted_ms))
 
@@ -126,6 +136,7 @@ class Recorder:
         match notice:
             case ResultReady():
                 self.occupancy.add(notice.result, notice.interval_s)
+                self.alerting.follow(stream, notice.result)
             case Raised():
                 self._unsaved.pop(stream.name, None)
                 self.event_log.record(
@@ -141,6 +152,7 @@ class Recorder:
                 self._unsaved.pop(stream.name, None)
                 self._outages.forget(stream.name)
                 self.occupancy.forget(stream.name)
+                self.alerting.forget(stream.name)
 
     def _on_change(self, stream: Stream) -> None:
         self._outages.on_change(stream)

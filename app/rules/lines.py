@@ -42,7 +42,8 @@ class LineRule:
                 walks.pop(each.id, None)
         settled = [(each, self._step(each, moment.step_s)) for each in moment.visible(self.shape.labels)]
         settled += [(each, walks.pop(each.id).net) for each in moment.gone if each.id in walks]
-        return Outcome([self._event(each, net) for each, net in settled if net and armed and each.is_confirmed])
+        credible = [(each, net) for each, net in settled if each.is_confirmed and each.has_scored(self.shape.min_score)]
+        return Outcome([self._event(each, net) for each, net in credible if net and armed])
 
     def endings(self) -> list[EventDetails]:
         return []

@@ -21,6 +21,7 @@ class TrackedObject(BaseModel):
 
     id: int
     detection: Detection
+    best_score: float = 0.0
     visible_s: float = 0.0
     unseen_s: float = 0.0
     misses: int = 0
@@ -40,6 +41,9 @@ class TrackedObject(BaseModel):
     @property
     def is_confirmed(self) -> bool:
         return self.visible_s >= CONFIRM_S
+
+    def has_scored(self, min_score: float | None) -> bool:
+        return self.best_score >= (min_score or 0)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Objects:
         for each in self._known.values():
             if each.id in tracked:
                 each.detection, each.visible_s = tracked[each.id], each.visible_s + step_s
+                each.best_score = max(each.best_score, each.detection.score)
                 each.unseen_s, each.misses, each.lost_to = 0.0, 0, None
             else:
                 each.unseen_s, each.misses = each.unseen_s + step_s, each.misses + 1

@@ -50,7 +50,11 @@ class ZoneRule:
 
     def update(self, moment: Moment, armed: bool) -> Outcome:
         ended = self._end_visits(moment)
-        present = [visit for visit in self.state.by_track.values() if visit.inside_s >= CONFIRM_S]
+        present = [
+            visit
+            for visit in self.state.by_track.values()
+            if visit.inside_s >= CONFIRM_S and moment.known[visit.track_id].has_scored(self.shape.min_score)
+        ]
         self._count = sum(moment.known[visit.track_id].unseen_s <= COUNTED_S for visit in present)
         # A camera that has lost sight does not know how many are left.
         events = [self._left(visit, None if reason else self._count, reason) for visit, reason in ended]
@@ -103,7 +107,9 @@ class ZoneRule:
     def _judge(self, visitor: TrackedObject, visit: _Visit, now_s: float) -> Iterator[EventDetails]:
         zone = self.shape
         if visit.raised_s is None:
-            visit.raised_s = now_s
+            if visit.inside_s < (zone.dwell_s or 0):
+                return
+            visit.raised_s = now_s - (zone.dwell_s or 0)  # the wait is part of the stay
             yield self._event(EventType.ZONE_ENTERED, visit, self._count)
         if zone.loiter_s and not visit.loitered and now_s - visit.raised_s >= zone.loiter_s:
             visit.loitered = True

@@ -1,10 +1,23 @@
-"""The `destinations` and `outbox` tables. A destination's outbox is the events after the last one that it took."""
+"""The `destinations` and `outbox` tables.
 
+A destination's outbox is what it wants of the events, or of the messages to people, after the last one that it took.
+"""
+
+import json
 import sqlite3
+from typing import NamedTuple
 
 from app.domain.destinations import Destination
-from app.store import events
+from app.store import events, messages
 from app.store.salvage import Salvaged, salvage
+
+
+class Progress(NamedTuple):
+    """`last_id` is a message's if the destination is for people. `gone` is its answer, if it has asked for no more."""
+
+    last_id: int = 0
+    delivered_ms: int | None = None
+    gone: str | None = None
 
 
 def load(connection: sqlite3.Connection) -> list[Destination]:
@@ -24,12 +37,14 @@ def add(destination: Destination, connection: sqlite3.Connection) -> None:
     """It is owed what happens from now on. It replaces one of its name that cannot be read."""
     row = destination.name, destination.model_dump_json()
     connection.execute("INSERT OR REPLACE INTO destinations VALUES (?, ?)", row)
-    advance(destination.name, events.newest_id(connection), connection)
+    save_progress(destination, _from_now_on(destination, connection), connection)
 
 
-def replace(destination: Destination, connection: sqlite3.Connection) -> None:
-    row = destination.model_dump_json(), destination.name
-    connection.execute("UPDATE destinations SET spec = ? WHERE name = ?", row)
+def replace(old: Destination, new: Destination, connection: sqlite3.Connection) -> None:
+    """What is waiting stays, unless one takes events and the other messages. Another address is untested."""
+    connection.execute("UPDATE destinations SET spec = ? WHERE name = ?", (new.model_dump_json(), new.name))
+    kept = progress(old, connection) if old.is_for_people == new.is_for_people else _from_now_on(new, connection)
+    save_progress(new, Progress(kept.last_id, kept.delivered_ms if new.url == old.url else None), connection)
 
 
 def delete(name: str, connection: sqlite3.Connection) -> None:
@@ -37,12 +52,50 @@ def delete(name: str, connection: sqlite3.Connection) -> None:
     connection.execute("DELETE FROM outbox WHERE destination = ?", (name,))
 
 
-def advance(name: str, event_id: int, connection: sqlite3.Connection) -> None:
-    connection.execute("INSERT OR REPLACE INTO outbox VALUES (?, ?)", (name, event_id))
+def progress(destination: Destination, connection: sqlite3.Connection) -> Progress:
+    """After the database is rebuilt, each is owed all that it holds."""
+    row = connection.execute(
+        f"SELECT {_position(destination)}, delivered_ms, gone FROM outbox WHERE destination = ?", (destination.name,)
+    ).fetchone()
+    return Progress(*row or ())
 
 
-def positions(connection: sqlite3.Connection) -> dict[str, int]:
-    """The last event that each has taken. After the database is rebuilt, each is owed all that it holds."""
-    return dict(
-        connection.execute("SELECT name, coalesce(last_id, 0) FROM destinations LEFT JOIN outbox ON destination = name")
+def save_progress(destination: Destination, reached: Progress, connection: sqlite3.Connection) -> None:
+    connection.execute("INSERT OR IGNORE INTO outbox (destination, last_id) VALUES (?, 0)", (destination.name,))
+    connection.execute(
+        f"UPDATE outbox SET {_position(destination)} = ?, delivered_ms = ?, gone = ? WHERE destination = ?",
+        (*reached, destination.name),
     )
+
+
+def owed_events(destination: Destination, last_id: int) -> tuple[str, list[object]]:
+    """`Destination.wants` for the events after an id, as an SQL test that is never null, and its values."""
+    listed, shape = "IN (SELECT value FROM json_each(?))", events.SHAPE_NAMES
+    filters = {
+        f"stream {listed}": destination.streams,
+        f"type {listed}": destination.types,
+        f"(coalesce({', '.join(shape)}) IS NULL OR EXISTS"
+        f" (SELECT 1 FROM json_each(?) WHERE value IN ({', '.join(shape)})))": destination.zones,
+    }
+    given = {test: json.dumps(values) for test, values in filters.items() if values}
+    wanted = f"iif(type = 'test', json_extract(details, '$.destination') IS ?, {' AND '.join(given) or 1})"
+    return f"(id > ? AND {wanted})", [last_id, destination.name, *given.values()]
+
+
+def count_owed_events(destination: Destination, last_id: int, connection: sqlite3.Connection) -> int:
+    test, values = owed_events(destination, last_id)
+    return int(connection.execute(f"SELECT count(*) FROM events WHERE {test}", values).fetchone()[0])
+
+
+def first_owed_event(destination: Destination, last_id: int, connection: sqlite3.Connection) -> int | None:
+    test, values = owed_events(destination, last_id)
+    row = connection.execute(f"SELECT id FROM events WHERE {test} ORDER BY id LIMIT 1", values).fetchone()
+    return int(row[0]) if row else None
+
+
+def _position(destination: Destination) -> str:
+    return "last_message_id" if destination.is_for_people else "last_id"
+
+
+def _from_now_on(destination: Destination, connection: sqlite3.Connection) -> Progress:
+    return Progress((messages if destination.is_for_people else events).newest_id(connection))

@@ -10,6 +10,9 @@ from app.store.times import from_ms, to_ms
 
 HOUR_MS = 3_600_000
 LAST_ID = 2**63 - 1
+SHAPE_NAMES = [f"json_extract(details, '$.{name}')" for name in ("zone", "zone_id", "line", "line_id")]
+NOT_KEPT = "coalesce(incident, 0) NOT IN (SELECT id FROM incidents WHERE keep)"
+_SNAPSHOT_BYTES = "coalesce((SELECT snapshot_bytes FROM events AS owner WHERE id = events.snapshot_of), snapshot_bytes)"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Selection:
     until_ms: int | None = None
     newest_first: bool = False
     limit: int = 100
+    zone: str | None = None  # the name or id of a zone or a line
+    incident: int | None = None
 
     def holds(self, event: Event) -> bool:
         """For an event that is not stored yet."""
@@ -31,6 +36,8 @@ class Selection:
             self.after < event.id < self.before
             and self.stream in (None, event.stream)
             and self.type in (None, event.type)
+            and self.zone in (None, event.zone, event.zone_id, event.line, event.line_id)
+            and self.incident is None
             and (self.since_ms is None or self.since_ms <= to_ms(event.time))
             and (self.until_ms is None or to_ms(event.time) < self.until_ms)
         )
@@ -63,21 +70,24 @@ def _index_by_hour(ids_and_times_ms: Sequence[tuple[int, int]], connection: sqli
     )
 
 
-def page(selection: Selection, connection: sqlite3.Connection) -> list[Event]:
+def page(selection: Selection, connection: sqlite3.Connection, also: tuple[str, Sequence[object]] = ("1", ())) -> list[Event]:
+    """`also` is a further SQL test, with its values."""
     after, before = _id_range(selection, connection)
     tests = {
         "id > ?": after,
         "id < ?": before,
         "stream = ?": selection.stream,
         "type = ?": selection.type,
+        f"? IN ({', '.join(SHAPE_NAMES)})": selection.zone,
+        "incident = ?": selection.incident,
         "time_ms >= ?": selection.since_ms,
         "time_ms < ?": selection.until_ms,
     }
     given = {test: value for test, value in tests.items() if value is not None}
     rows = connection.execute(
-        f"SELECT id, time_ms, stream, type, details, snapshot_bytes FROM events WHERE {' AND '.join(given)}"
+        f"SELECT id, time_ms, stream, type, details, {_SNAPSHOT_BYTES} FROM events WHERE {' AND '.join([*given, also[0]])}"
         f" ORDER BY id {'DESC' if selection.newest_first else 'ASC'} LIMIT ?",
-        (*given.values(), selection.limit),
+        (*given.values(), *also[1], selection.limit),
     )
     return [_event(*row) for row in rows]
 
@@ -123,15 +133,48 @@ def set_snapshot_bytes(event_ids: Sequence[int], size: int, connection: sqlite3.
     connection.executemany("UPDATE events SET snapshot_bytes = ? WHERE id = ?", [(size, each) for each in event_ids])
 
 
+def share_snapshot(event_ids: range, size: int, connection: sqlite3.Connection) -> None:
+    """The picture of one frame is held by its last event, which retention reaches last."""
+    set_snapshot_bytes(event_ids[-1:], size, connection)
+    connection.execute("UPDATE events SET snapshot_of = ?2 WHERE id >= ?1 AND id < ?2", (event_ids[0], event_ids[-1]))
+
+
+def snapshot_owners(event_ids: Sequence[int], connection: sqlite3.Connection) -> dict[int, int]:
+    """For each of the events that has a picture, the event that holds it."""
+    rows = connection.execute(
+        "SELECT id, coalesce(snapshot_of, id) FROM events"
+        f" WHERE id IN (SELECT value FROM json_each(?)) AND {_SNAPSHOT_BYTES} > 0",
+        (json.dumps(event_ids),),
+    )
+    return dict(rows)
+
+
 def snapshot_bytes(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT total(snapshot_bytes) FROM events WHERE snapshot_bytes > 0").fetchone()[0])
 
 
-def oldest_snapshots(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[tuple[int, int]]:
-    """The id and the size of each."""
+def plain_snapshots(connection: sqlite3.Connection) -> tuple[int, int | None]:
+    """The size of those that are no incident's evidence, and the time of the oldest."""
+    size, since_ms = connection.execute(
+        "SELECT total(snapshot_bytes), min(time_ms) FROM events WHERE snapshot_bytes > 0 AND evidence_of IS NULL"
+    ).fetchone()
+    return int(size), since_ms
+
+
+def oldest_time_ms(connection: sqlite3.Connection) -> int | None:
+    """Apart from the events of kept incidents."""
+    row = connection.execute(f"SELECT time_ms FROM events WHERE {NOT_KEPT} ORDER BY id LIMIT 1").fetchone()
+    return int(row[0]) if row else None
+
+
+def oldest_snapshots(
+    evidence_of: int | None, until_ms: int, limit: int, connection: sqlite3.Connection
+) -> list[tuple[int, int]]:
+    """The id and the size of each that is evidence of that incident, or of none."""
     return connection.execute(
-        "SELECT id, snapshot_bytes FROM events WHERE snapshot_bytes > 0 AND time_ms < ? ORDER BY id LIMIT ?",
-        (until_ms, limit),
+        "SELECT id, snapshot_bytes FROM events WHERE snapshot_bytes > 0 AND evidence_of IS ? AND time_ms < ?"
+        " ORDER BY id LIMIT ?",
+        (evidence_of, until_ms, limit),
     ).fetchall()
 
 

@@ -38,3 +38,11 @@ def _add_counter(
     connection.execute(
         f"INSERT INTO crossings SELECT ?, start_ms, inward, outward {of_line}", (counter.lastrowid, stream, name)
     )
+
+
+def keep_faces_unrecorded(connection: sqlite3.Connection) -> None:
+    """For a site from before clips, which show faces: if it blurs heads, its clips are off."""
+    row = connection.execute("SELECT settings FROM site").fetchone()
+    settings = json.loads(row[0]) if row else {}
+    settings["clips"] = settings.get("blur_heads") is False
+    connection.execute("INSERT OR REPLACE INTO site VALUES (1, ?)", (json.dumps(settings),))

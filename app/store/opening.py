@@ -9,6 +9,7 @@ from pathlib import Path
 
 from app.errors import StorageError
 from app.store import counts, destinations, events, id_mark, last_good, schema, site, streams, tokens
+from app.store.migrations import keep_faces_unrecorded
 from app.store.times import now_ms
 from detector.files import sync_folder
 
@@ -70,7 +71,10 @@ def _prepare(connection: sqlite3.Connection, copy: Path) -> None:
     if is_rebuilt := schema.version(connection) == 0 and copy.exists():
         last_good.restore(connection, copy)
         logger.warning("the database was rebuilt with the streams and tokens in %s", copy)
+    found = schema.version(connection)
     schema.migrate(connection, len(schema.MIGRATIONS))
+    if 0 < found < schema.FIRST_WITH_CLIPS:
+        keep_faces_unrecorded(connection)
     if is_rebuilt and not (copy.parent / id_mark.NAME).exists():
         _start_as_another_box(connection, copy)
     # SQLite checks its pages' structure, not what the rows say.

@@ -72,7 +72,37 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         "CREATE TABLE given_sources (digest TEXT PRIMARY KEY)",
         "CREATE TABLE clock (id INTEGER PRIMARY KEY, trusted_ms INTEGER NOT NULL)",
     ],
+    [
+        """CREATE TABLE incidents (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, started_ms INTEGER NOT NULL, stream TEXT NOT NULL, shape TEXT,
+            shape_id TEXT, state TEXT NOT NULL, keep INTEGER NOT NULL, ongoing INTEGER NOT NULL,
+            details TEXT NOT NULL, file_bytes INTEGER NOT NULL
+        )""",
+        "CREATE INDEX incidents_by_state ON incidents (state, stream, started_ms, keep, ongoing, shape, shape_id)",
+        "CREATE INDEX kept_incidents ON incidents (id) WHERE keep",
+        "CREATE INDEX incidents_with_files ON incidents (id, file_bytes) WHERE file_bytes > 0",
+        "CREATE TABLE false_alarms (incident INTEGER PRIMARY KEY, stream TEXT NOT NULL, boxes TEXT NOT NULL)",
+        "CREATE TABLE messages (id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL, details TEXT NOT NULL)",
+        "INSERT INTO sqlite_sequence VALUES ('incidents', 0), ('messages', 0)",
+        "CREATE TABLE disarmings (details TEXT NOT NULL)",
+        """CREATE TABLE audit (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL, who TEXT NOT NULL, token_id TEXT,
+            action TEXT NOT NULL, details TEXT NOT NULL
+        )""",
+        "ALTER TABLE events ADD COLUMN incident INTEGER",
+        "ALTER TABLE events ADD COLUMN snapshot_of INTEGER",  # the event of the same frame that holds the picture
+        "ALTER TABLE events ADD COLUMN evidence_of INTEGER",  # the incident with which the picture is pruned
+        "CREATE INDEX events_by_incident ON events (incident) WHERE incident IS NOT NULL",
+        "DROP INDEX events_with_snapshots",
+        """CREATE INDEX events_with_snapshots ON events (evidence_of, id, time_ms, snapshot_bytes)
+            WHERE snapshot_bytes > 0""",
+        "ALTER TABLE outbox ADD COLUMN last_message_id INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE outbox ADD COLUMN delivered_ms INTEGER",
+        "ALTER TABLE outbox ADD COLUMN gone TEXT",
+    ],
 ]
+
+FIRST_WITH_CLIPS = 4
 
 # What people set up by hand. These small tables are copied after every change, and hold no BLOB.
 CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations", "given_sources")

@@ -12,9 +12,10 @@ RESERVE_BYTES = 128 * limits.MIB  # left free for the database, or half of a sma
 
 
 class Snapshots:
-    """`snapshots/12/12345.jpg` belongs to event 12345."""
+    """`snapshots/12/12345.jpg` belongs to event 12345, and to the earlier events of its frame."""
 
     def __init__(self, data_dir: Path) -> None:
+        self.data_dir = data_dir
         self._root = data_dir / "snapshots"
 
     def path(self, event_id: int) -> Path:

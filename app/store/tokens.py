@@ -12,6 +12,7 @@ FIRST = "first"  # the id of the token in the token file
 
 class Role(enum.StrEnum):
     ADMIN = "admin"
+    GUARD = "guard"
     READ = "read"
 
 

@@ -120,7 +120,7 @@ def test_home_assistant_discovers_entities_that_follow_the_stream(server, tmp_pa
             if all(latest.get(each["topic"]) == "online" for each in config["availability"]) and name != "Event"
         }
 
-    totals = {"gate in": "0", "gate out": "0"}
+    totals = {"gate in": "0", "gate out": "0", "Armed": "ON"}
     with Broker(tmp_path) as broker, Subscriber(broker) as subscriber:
         add(server, "broker", broker.url, username=USER, password="wrong", topic_prefix="/site/7/")
         assert "authorized" in eventually(lambda: read(server, "broker")["error"])
@@ -140,7 +140,7 @@ def test_home_assistant_discovers_entities_that_follow_the_stream(server, tmp_pa
         eventually(lambda: subscriber.latest["site/7/status"] == "offline")
         server.clear()
         server.http.patch("/v1/destinations/broker", json=LOGIN)
-        eventually(lambda: entities() == {}, context=entities)
+        eventually(lambda: entities().keys() == {"Armed"}, context=entities)
 
 
 def test_a_test_reveals_a_broker_that_drops_our_topics(server, tmp_path):

@@ -31,7 +31,8 @@ def test_addresses_as_people_type_them(typed, url, login):
     ("fields", "cause"),
     [
         ({"url": "192.168.1.5:1883"}, "start the address with"),
-        ({"url": "file:///etc/passwd"}, "start the address with"),
+        ({"headers": {"X-Key": "secret\r\nHost: b"}}, "one line"),
+        ({"headers": {"Webhook-Id": "1"}}, "sets Webhook-Id itself"),
         ({"url": "mqtt://me:12#secret@broker"}, "username and password"),
         ({"url": "mqtt://broker:70000"}, "host and port"),
         ({"url": "mqtt://broker/site"}, "topic_prefix"),

@@ -124,10 +124,10 @@ def test_retention_by_size_drops_the_oldest_pictures_and_then_the_oldest_events(
 
 def test_retention_keeps_what_a_destination_is_owed(records):
     records.record([0], b"jpeg")
-    records.run(destinations.add, Destination(name="office", url="http://127.0.0.1:1"))
+    records.run(destinations.add, office := Destination(name="office", url="http://127.0.0.1:1"))
     records.record([0, 0], b"jpeg")
     assert records.prune() == {2: False, 3: False}
-    records.run(destinations.advance, "office", 3)
+    records.run(destinations.save_progress, office, destinations.Progress(3))
     assert records.prune() == {}
     records.record([NOW_MS])
     assert records.prune() == {4: False}

@@ -62,7 +62,8 @@ def test_the_configuration_opens_whole_and_its_shapes_get_lasting_ids(release, f
     assert [token.name for token in read(tmp_path, tokens.load).values()] == ["wall"]
     if "site" in replies:
         assert stored.ended
-        assert holds(replies["site"], read(tmp_path, site.load).model_dump())
+        settings = read(tmp_path, site.load).model_dump()
+        assert holds(settings, {key: value for key, value in replies["site"].items() if key != "local_time"})
         assert [each.name for each in read(tmp_path, destinations.load)] == ["office"]
 
 
@@ -82,3 +83,15 @@ def test_events_totals_and_history_read_as_they_did(release, tmp_path):
     deleted = history["lines"].pop()
     assert holds(history, replies["history"])
     assert (deleted["name"], deleted["in"], bool(deleted["retired"])) == ("old", 1, True)
+
+
+@pytest.mark.parametrize("files", [(DATABASE, LAST_GOOD), (LAST_GOOD,)], ids=["whole", "last good copy"])
+@pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASED.iterdir()))
+def test_an_upgraded_site_that_blurs_heads_records_no_clips(release, files, tmp_path):
+    unpack(release, tmp_path, files)
+    settings = read(tmp_path, site.load)
+    assert settings.clips is not settings.blur_heads
+
+
+def test_a_new_site_records_clips(tmp_path):
+    assert [read(tmp_path, site.load).clips for _ in range(2)] == [True, True]

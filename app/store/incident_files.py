@@ -1,0 +1,39 @@
+"""The clips and full-size stills of incidents."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+
+class IncidentFiles:
+    """Whatever is in `incidents/12/` belongs to incident 12."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._root = data_dir.absolute() / "incidents"
+
+    def clip(self, incident_id: int) -> Path:
+        return self._folder(incident_id) / "clip.mp4"
+
+    def still(self, incident_id: int) -> Path:
+        return self._folder(incident_id) / "still.jpg"
+
+    def make_folder(self, incident_id: int) -> None:
+        self._root.mkdir(0o700, exist_ok=True)
+        self._folder(incident_id).mkdir(0o700, exist_ok=True)
+
+    def size(self, incident_id: int) -> int:
+        total = 0
+        for path in self._folder(incident_id).glob("*"):
+            with suppress(OSError):
+                total += path.stat().st_size
+        return total
+
+    def delete(self, incident_id: int) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._folder(incident_id))
+
+    def ids(self) -> list[int]:
+        return [int(folder.name) for folder in self._root.glob("*") if folder.name.isdecimal()]
+
+    def _folder(self, incident_id: int) -> Path:
+        return self._root / str(incident_id)
