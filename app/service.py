@@ -84,6 +84,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         stack.callback(asyncio.create_task(recorder.save_and_prune()).cancel)
         stack.callback(asyncio.create_task(recorder.watch_clock()).cancel)
         await registry.resume()
+        recorder.clips.resume()
         stack.callback(asyncio.create_task(recorder.alerting.keep_time()).cancel)
         dispatch = Dispatch(database, recorder, registry)
         stack.push_async_callback(dispatch.close)
@@ -92,4 +93,6 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         videos = UploadedVideos(settings.media_dir, registry)
         heartbeat = Heartbeat(lambda: recorder.settings.heartbeat_url, lambda: any(each.watching for each in registry))
         stack.callback(asyncio.create_task(heartbeat.beat()).cancel)
-        yield Service(settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos, heartbeat)
+        yield Service(
+            settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos, heartbeat
+        )

@@ -14,6 +14,7 @@ from app.api import (
     detect,
     disarm,
     events,
+    evidence,
     health,
     incidents,
     site,
@@ -25,21 +26,8 @@ from app.api.problems import RESPONSES, explain_errors
 from app.service import Service
 
 ROUTERS = [
-    each.router
-    for each in (
-        detect,
-        deepstack,
-        streams,
-        site,
-        events,
-        incidents,
-        disarm,
-        destinations,
-        dashboard,
-        tokens,
-        audit,
-        health,
-    )
+    *(each.router for each in (detect, deepstack, streams, site, events, incidents, evidence, disarm, destinations)),
+    *(each.router for each in (dashboard, tokens, audit, health)),
 ]
 
 

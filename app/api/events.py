@@ -1,7 +1,6 @@
 """`/v1/events`."""
 
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response, WebSocket
@@ -88,7 +87,5 @@ async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()
 
 async def _csv(recorder: Recorder, selection: Selection) -> AsyncIterator[str]:
     yield csv_export.header()
-    while page := await recorder.event_log.page(selection):
+    async for page in recorder.event_log.pages(selection):
         yield csv_export.rows(page, recorder.settings.zone)
-        last = page[-1].id
-        selection = replace(selection, before=last) if selection.newest_first else replace(selection, after=last)

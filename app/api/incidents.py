@@ -28,6 +28,7 @@ IncidentId = Annotated[int, Path(ge=0, lt=LAST_ID)]
 class IncidentView(IncidentFacts):
     summary: str = Field(description="In words, such as: 2 people in Exclusion")
     picture: str | None = Field(description="The path of its first picture, while that is kept")
+    clip: str | None = Field(description="The path of its clip, if it has one. A read token may not follow it")
 
 
 class IncidentPage(BaseModel):
@@ -78,6 +79,7 @@ async def views_of(found: list[Incident], service: Service) -> list[IncidentView
             **each.model_dump(include=set(IncidentFacts.model_fields)),
             summary=describe(each.worst),
             picture=f"/v1/incidents/{each.id}/picture.jpg" if each.first.id in pictured else None,
+            clip=f"/v1/incidents/{each.id}/clip.mp4" if service.recorder.clips.files.clip(each.id).exists() else None,
         )
         for each in found
     ]

@@ -50,7 +50,11 @@ def _tagged_view(service: Service, response: Response, *, is_admin: bool = True)
     tag(response, revision_of(settings))
     if settings.heartbeat_url and not is_admin:  # whoever knows it can make a dead box seem alive
         settings = settings.model_copy(update={"heartbeat_url": only_host(settings.heartbeat_url)})
-    return SiteView(**dict(settings), local_time=datetime.now(UTC).astimezone(settings.zone), heartbeat_error=service.heartbeat.error)
+    return SiteView(
+        **dict(settings),
+        local_time=datetime.now(UTC).astimezone(settings.zone),
+        heartbeat_error=service.heartbeat.error,
+    )
 
 
 @router.get("/site")
@@ -69,7 +73,9 @@ async def edit_site(changes: SiteChanges, expected: IfMatch, response: Response,
 async def read_storage(service: TheService) -> storage.Storage:
     """What the records use of the disk, and how many days of them it will hold."""
     recorder = service.recorder
-    return await service.database.run(partial(storage.measure, recorder.settings, recorder.event_log.snapshots, now_ms()))
+    return await service.database.run(
+        partial(storage.measure, recorder.settings, recorder.event_log.snapshots, now_ms())
+    )
 
 
 @router.get("/streams/{name}/counts")

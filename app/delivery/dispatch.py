@@ -10,18 +10,18 @@ from app import limits
 from app.delivery.faults import DeliveryError
 from app.delivery.outbox import Outbox
 from app.delivery.switch import Switch
-from app.domain.destination_edits import edited
-from app.domain.events import EventDetails, EventType
-from app.store.times import now_ms
-from app.records.recorder import Recorder
 from app.delivery.topics import Topics
+from app.domain.destination_edits import edited
 from app.domain.destinations import Destination, DestinationSpec, kind_of
+from app.domain.events import EventDetails, EventType
 from app.domain.revisions import Expected, check_revision, revision_of
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
 from app.records.event_log import Entry
+from app.records.recorder import Recorder
 from app.store import counts
 from app.store import destinations as table
 from app.store.database import Database
+from app.store.times import now_ms
 from app.supervision.registry import Registry
 
 logger = logging.getLogger(__name__)

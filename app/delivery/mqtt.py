@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 
 import aiomqtt
 
+from app.delivery.faults import DeliveryError
 from app.delivery.outbox import Outbox
 from app.delivery.switch import Switch
-from app.delivery.faults import DeliveryError
-from app.errors import InputError, StorageError
 from app.delivery.topics import OFFLINE, ONLINE, Topics
 from app.domain.events import Event, EventType
+from app.errors import InputError, StorageError
 
 logger = logging.getLogger(__name__)
 

@@ -48,7 +48,9 @@ def _check_headers(headers: dict[str, str]) -> dict[str, str]:
 
 
 Headers = Annotated[dict[str, str], Field(max_length=16), AfterValidator(_check_headers)]
-Url = Annotated[str, Field(max_length=2000, examples=["mqtt://127.0.0.1:1883"]), AfterValidator(addresses.check_address)]
+Url = Annotated[
+    str, Field(max_length=2000, examples=["mqtt://127.0.0.1:1883"]), AfterValidator(addresses.check_address)
+]
 Topic = Annotated[str, Field(max_length=128), AfterValidator(_check_topic)]
 Login = Annotated[str, Field(max_length=256), AfterValidator(_check_login)]
 
@@ -59,7 +61,10 @@ class DestinationSpec(Scope):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     name: Name
-    url: Url = Field(repr=False, description="http(s):// for a webhook, mqtt(s):// for a broker, or a chat service's or Apprise's address")
+    url: Url = Field(
+        repr=False,
+        description="http(s):// for a webhook, mqtt(s):// for a broker, or a chat service's or Apprise's address",
+    )
     username: Login | None = None
     password: Login | None = Field(default=None, repr=False)
     types: list[EventType] = Field(default=[], max_length=len(EventType), description="Only these; empty for all")

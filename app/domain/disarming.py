@@ -1,15 +1,11 @@
 """Spells in which zones and lines open no incident. Their events are recorded all the same."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from app import limits
 from app.domain.scope import Scope
-from app.domain.events import Event
-from app.domain.shapes import ShapeName
-from app.domain.streams import Name, StreamSpec
 
 _CLOCK_SLACK = timedelta(minutes=1)
 

@@ -40,6 +40,7 @@ class IncidentFacts(BaseModel):
     types: list[EventType] = Field(default=[], description="Of its alerting events, in order of first appearance")
     events: int = Field(default=0, description="How many alerting events it has")
     people: int | None = Field(default=None, description="The most that were in the zone at one of them")
+    clip_error: str | None = Field(default=None, description="Why its clip is missing, or was cut short")
 
 
 class Incident(IncidentFacts):

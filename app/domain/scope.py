@@ -31,5 +31,3 @@ class Scope(BaseModel):
     def unknown_zones(self, specs: Iterable[StreamSpec]) -> list[str]:
         shapes = [shape for spec in specs if self.has_stream(spec.name) for shape in (*spec.zones, *spec.lines)]
         return [name for name in self.zones if not any(name in (shape.name, shape.id) for shape in shapes)]
-
-

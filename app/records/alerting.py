@@ -158,7 +158,9 @@ def _still_true(stream: Stream, newest_first: list[Event], now: datetime) -> lis
         for visit in (each for each in visits if each.zone_id == zone.id):
             own = [event for event in of_zone if event.track_id == visit.track_id]
             entry = next((index for index, event in enumerate(own) if event.type is EventType.ZONE_ENTERED), None)
-            forgotten = Event(**visit.model_dump(exclude={"type"}), type=EventType.ZONE_ENTERED, id=0, time=now, stream=stream.name)
+            forgotten = Event(
+                **visit.model_dump(exclude={"type"}), type=EventType.ZONE_ENTERED, id=0, time=now, stream=stream.name
+            )
             found += [*own, forgotten] if entry is None else own[: entry + 1]
         if zone.max_people is not None and counts[zone.name] > zone.max_people:
             found += [event for event in of_zone if event.type is EventType.CROWDING][:1]

@@ -8,9 +8,9 @@ from functools import partial
 
 from app import limits
 from app.domain.disarming import Disarming, DisarmRequest
-from app.domain.scope import Scope
 from app.domain.events import Event
 from app.domain.incidents import FAULTS
+from app.domain.scope import Scope
 from app.errors import ConflictError, InputError, NotFoundError
 from app.store import audit, disarmings
 from app.store.audit import Actor

@@ -20,7 +20,7 @@ from app.errors import StorageError
 from app.records.retention import make_room
 from app.store import checkpoints, counts, events, id_mark
 from app.store.database import Database, Work
-from app.store.events import LAST_ID, Selection
+from app.store.events import Selection
 from app.store.snapshots import Snapshots
 from app.store.times import from_ms
 
@@ -113,6 +113,13 @@ class EventLog:
         held = {event.id: event for each in self._held for event in each.events if selection.holds(event)}
         found = held | {event.id: event for event in await self._database.run(partial(events.page, selection))}
         return [found[event_id] for event_id in sorted(found, reverse=selection.newest_first)[: selection.limit]]
+
+    async def pages(self, selection: Selection) -> AsyncIterator[list[Event]]:
+        """All that are selected, `limit` at a time."""
+        while page := await self.page(selection):
+            yield page
+            last = page[-1].id
+            selection = replace(selection, before=last) if selection.newest_first else replace(selection, after=last)
 
     async def picture(self, event_id: int) -> bytes | None:
         with suppress(OSError, StorageError):

@@ -16,13 +16,13 @@ from app.errors import StorageError
 from app.protocol.messages import Checkpointed, Notice, Raised, Removed, ResultReady, StateChanged
 from app.records.alerting import Alerting
 from app.records.event_log import Entry, EventLog
+from app.records.incident_clips import IncidentClips
 from app.records.occupancy import OccupancyLog
 from app.records.outages import Outages
 from app.records.retention import DAY_MS, Retention
 from app.records.site_clock import SiteClock
 from app.store import audit, checkpoints, counts, events, site, streams
 from app.store.database import Database
-from app.store.incident_files import IncidentFiles
 from app.store.snapshots import Snapshots
 from app.store.times import now_ms, to_ms
 from app.supervision.registry import Registry
@@ -40,8 +40,8 @@ class Recorder:
     def __init__(self, database: Database, snapshots: Snapshots, registry: Registry) -> None:
         self.settings = SiteSettings()
         self.event_log = EventLog(database, snapshots)
-        self.files = IncidentFiles(database.folder)
         self.alerting = Alerting(database, self.event_log, registry)
+        self.clips = IncidentClips(database, self.alerting.incidents, registry, lambda: self.settings)
         self.occupancy = OccupancyLog(database)
         self._database = database
         self._registry = registry
@@ -55,7 +55,7 @@ class Recorder:
         self._clock = SiteClock(await self._database.run(site.trusted_ms), *_read_clocks())
         self._adopt(await self._database.run(site.load))
         await self.event_log.open()
-        await self.alerting.open(max(self.files.ids(), default=0))
+        await self.alerting.open(max(self.clips.files.ids(), default=0))
         self._last_id_at_start = self.event_log.last_id
         for stored in await self._database.run(streams.load):
             await self._outages.resume(stored.spec.name)
@@ -74,6 +74,7 @@ class Recorder:
 
     async def close(self) -> None:
         self._outages.close()
+        self.clips.close()
         with suppress(StorageError):
             await self.event_log.store_held()
         self._save_checkpoints(list(self._unsaved))
@@ -115,6 +116,8 @@ class Recorder:
 
     def _adopt(self, settings: SiteSettings) -> None:
         self.settings = settings
+        if settings.clips != self._registry.supervisor.clips.are_on:
+            self._registry.supervisor.clips.keep_buffers(settings.clips)
         self._registry.supervisor.configure(SiteWithWrongClock(**dict(settings)) if self._clock.is_wrong else settings)
 
     def _save_checkpoints(self, names: list[str]) -> None:

@@ -31,7 +31,7 @@ class Retention:
         surplus_events = count - min(limit_bytes, self.snapshots.disk_bytes() // 2) // 2 // EVENT_BYTES
         used_bytes = events.snapshot_bytes(connection) + incidents.file_bytes(connection) + count * EVENT_BYTES
         if (
-            _drop_pictures(self.snapshots, None, until_ms, LAST_ID, connection)
+            _drop_pictures(self.snapshots, events.expired_snapshots(until_ms, _BATCH, connection), connection)
             or self._drop_incidents(until_ms, connection)
             or self._drop_events(until_ms, _BATCH, connection)
             or self._drop_events(None, surplus_events, connection)
@@ -42,6 +42,7 @@ class Retention:
         told_id = min((destinations.progress(each, connection).last_id for each in readers), default=LAST_ID)
         messages.delete(until_ms, told_id, connection)
         self.snapshots.sweep(stored.start if stored else LAST_ID, until_ms / 1000)
+        IncidentFiles(self.snapshots.data_dir).sweep(incidents.oldest_id(connection), until_ms / 1000)
         return False
 
     def _drop_incidents(self, until_ms: int, connection: sqlite3.Connection) -> bool:
@@ -70,7 +71,12 @@ def make_room(snapshots: Snapshots, wanted_bytes: int, connection: sqlite3.Conne
     """Delete a batch of the oldest pictures, or if only evidence is left, one incident's. False if nothing may go."""
     if wanted_bytes <= 0:
         return False
-    if _drop_pictures(snapshots, None, LAST_ID, wanted_bytes, connection):
+    chosen = []
+    for event_id, size in events.oldest_snapshots(None, _BATCH, connection):
+        chosen.append(event_id)
+        if (wanted_bytes := wanted_bytes - size) <= 0:
+            break
+    if _drop_pictures(snapshots, chosen, connection):
         return True
     if incident_id := incidents.oldest_with_evidence(connection):
         _drop_evidence(snapshots, incident_id, connection)
@@ -78,21 +84,15 @@ def make_room(snapshots: Snapshots, wanted_bytes: int, connection: sqlite3.Conne
 
 
 def _drop_evidence(snapshots: Snapshots, incident_id: int, connection: sqlite3.Connection) -> None:
-    while _drop_pictures(snapshots, incident_id, LAST_ID, LAST_ID, connection):
-        pass
+    pictures = events.oldest_snapshots(incident_id, LAST_ID, connection)
+    _drop_pictures(snapshots, [event_id for event_id, _ in pictures], connection)
     IncidentFiles(snapshots.data_dir).delete(incident_id)
     incidents.set_file_bytes(incident_id, 0, connection)
 
 
-def _drop_pictures(
-    snapshots: Snapshots, evidence_of: int | None, until_ms: int, wanted_bytes: int, connection: sqlite3.Connection
-) -> bool:
-    """Delete the oldest pictures, up to one batch. Returns whether there were any."""
-    dropped = []
-    for event_id, size in events.oldest_snapshots(evidence_of, until_ms, _BATCH, connection):
+def _drop_pictures(snapshots: Snapshots, event_ids: list[int], connection: sqlite3.Connection) -> bool:
+    """Returns whether there were any."""
+    for event_id in event_ids:
         snapshots.delete(event_id)
-        dropped.append(event_id)
-        if (wanted_bytes := wanted_bytes - size) <= 0:
-            break
-    events.set_snapshot_bytes(dropped, 0, connection)
-    return bool(dropped)
+    events.set_snapshot_bytes(event_ids, 0, connection)
+    return bool(event_ids)

@@ -33,6 +33,7 @@ class Verdict(NamedTuple):
     impaired: Impairment | None
     events: list[EventDetails]
     moment: Moment
+    local_time: datetime
 
 
 class Engine:
@@ -95,7 +96,8 @@ class Engine:
         outcomes = self._judge(moment)
         events += [event for outcome in outcomes for event in outcome.events]
         zones = [outcome.zone for outcome in outcomes if outcome.zone]
-        return Verdict([with_gear(each, moment) for each in unmasked], zones, impaired, events, moment)
+        dressed = [with_gear(each, moment) for each in unmasked]
+        return Verdict(dressed, zones, impaired, events, moment, now.astimezone(self._site().zone))
 
     def lose_sight(self, reason: str) -> None:
         """The visit of whoever is not seen again ends with this reason."""

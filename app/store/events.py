@@ -11,7 +11,8 @@ from app.store.times import from_ms, to_ms
 HOUR_MS = 3_600_000
 LAST_ID = 2**63 - 1
 SHAPE_NAMES = [f"json_extract(details, '$.{name}')" for name in ("zone", "zone_id", "line", "line_id")]
-NOT_KEPT = "coalesce(incident, 0) NOT IN (SELECT id FROM incidents WHERE keep)"
+_KEPT = "SELECT id FROM incidents WHERE keep"
+NOT_KEPT = f"coalesce(incident, 0) NOT IN ({_KEPT})"
 _SNAPSHOT_BYTES = "coalesce((SELECT snapshot_bytes FROM events AS owner WHERE id = events.snapshot_of), snapshot_bytes)"
 
 
@@ -70,7 +71,9 @@ def _index_by_hour(ids_and_times_ms: Sequence[tuple[int, int]], connection: sqli
     )
 
 
-def page(selection: Selection, connection: sqlite3.Connection, also: tuple[str, Sequence[object]] = ("1", ())) -> list[Event]:
+def page(
+    selection: Selection, connection: sqlite3.Connection, also: tuple[str, Sequence[object]] = ("1", ())
+) -> list[Event]:
     """`also` is a further SQL test, with its values."""
     after, before = _id_range(selection, connection)
     tests = {
@@ -85,8 +88,8 @@ def page(selection: Selection, connection: sqlite3.Connection, also: tuple[str, 
     }
     given = {test: value for test, value in tests.items() if value is not None}
     rows = connection.execute(
-        f"SELECT id, time_ms, stream, type, details, {_SNAPSHOT_BYTES} FROM events WHERE {' AND '.join([*given, also[0]])}"
-        f" ORDER BY id {'DESC' if selection.newest_first else 'ASC'} LIMIT ?",
+        f"SELECT id, time_ms, stream, type, details, {_SNAPSHOT_BYTES} FROM events"
+        f" WHERE {' AND '.join([*given, also[0]])} ORDER BY id {'DESC' if selection.newest_first else 'ASC'} LIMIT ?",
         (*given.values(), *also[1], selection.limit),
     )
     return [_event(*row) for row in rows]
@@ -167,15 +170,22 @@ def oldest_time_ms(connection: sqlite3.Connection) -> int | None:
     return int(row[0]) if row else None
 
 
-def oldest_snapshots(
-    evidence_of: int | None, until_ms: int, limit: int, connection: sqlite3.Connection
-) -> list[tuple[int, int]]:
+def oldest_snapshots(evidence_of: int | None, limit: int, connection: sqlite3.Connection) -> list[tuple[int, int]]:
     """The id and the size of each that is evidence of that incident, or of none."""
     return connection.execute(
-        "SELECT id, snapshot_bytes FROM events WHERE snapshot_bytes > 0 AND evidence_of IS ? AND time_ms < ?"
-        " ORDER BY id LIMIT ?",
-        (evidence_of, until_ms, limit),
+        "SELECT id, snapshot_bytes FROM events WHERE snapshot_bytes > 0 AND evidence_of IS ? ORDER BY id LIMIT ?",
+        (evidence_of, limit),
     ).fetchall()
+
+
+def expired_snapshots(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[int]:
+    """Apart from the evidence of kept incidents."""
+    rows = connection.execute(
+        "SELECT id FROM events WHERE snapshot_bytes > 0 AND time_ms < ?"
+        f" AND coalesce(evidence_of, 0) NOT IN ({_KEPT}) LIMIT ?",
+        (until_ms, limit),
+    )
+    return [event_id for (event_id,) in rows]
 
 
 def delete(event_ids: Sequence[int], connection: sqlite3.Connection) -> None:

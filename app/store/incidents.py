@@ -115,6 +115,10 @@ def newest_id(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'incidents'").fetchone()[0])
 
 
+def oldest_id(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT coalesce(min(id), ?) FROM incidents", (LAST_ID,)).fetchone()[0])
+
+
 def set_file_bytes(incident_id: int, size: int, connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE incidents SET file_bytes = ? WHERE id = ?", (size, incident_id))
 
