@@ -7,7 +7,11 @@ import { html } from "./view.js";
 const MOST_NAMED = 3;
 // Anyone may read /healthz, so it only counts these. The banner names the cameras instead.
 const ABOUT_CAMERAS = /^(streams with an error|overloaded|cameras covered)/;
-const ABOUT_DESTINATIONS = /^destinations that do not take/;
+const REWORDINGS = [
+  [/^destinations that do not take/, "Alerts are not reaching every destination", "#/settings/alerts"],
+  [/heartbeat_url/, "The heartbeat is not getting through", "#/settings/site"],
+  [/^worker processes starting/, "Detection is starting"],
+];
 
 function faultOf(stream) {
   if (stream.error) return stream.error;
@@ -24,8 +28,8 @@ function cameraLines() {
 }
 
 function otherLine(problem) {
-  if (!ABOUT_DESTINATIONS.test(problem)) return [capital(problem)];
-  return ["Alerts are not reaching every destination", isAdmin() ? "#/settings/alerts" : undefined];
+  const [, words = capital(problem), remedy] = REWORDINGS.find(([pattern]) => pattern.test(problem)) ?? [];
+  return [words, isAdmin() ? remedy : undefined];
 }
 
 export function Banner() {

@@ -50,7 +50,9 @@ export function CameraPage({ argument: name, query }) {
       ${isAdmin() && html`<${Button} onClick=${() => editSource(stream)}>Camera settings<//>`}
     <//>
     <div class="split woven">
-      <div class="stack"><${Picture} ...${{ stream, sketch }} /><${DayPanel} stream=${stream} asked=${query.day} /></div>
+      <div class="stack">
+        <${Picture} ...${{ stream, sketch }} /><${DayPanel} stream=${stream} asked=${query.day} />
+      </div>
       <div class="stack">
         ${sketch.draft ? html`<${Editor} ...${{ stream, sketch }} />` : html`<${Rules} ...${{ stream, edit }} />`}
         <${LatestEvents} stream=${name} size=${6} />

@@ -71,7 +71,10 @@ function Gaps({ history, hours, point }) {
   const place = (period) => gapPlace(period, hours[0], hours.at(-1));
   function mark(gap) {
     const show = () => point(gapSentence(gap));
-    return html`<${Button} key=${gap.start} kind="gap" aria-label=${gapSentence(gap)} style=${place(gap)} onPointerEnter=${show} onFocus=${show} />`;
+    return html`
+      <${Button} key=${gap.start} kind="gap" aria-label=${gapSentence(gap)} style=${place(gap)} onPointerEnter=${show}
+        onFocus=${show} />
+    `;
   }
   return html`<div class="strip lane" style=${{ margin: `0 ${MARGIN.right}px 0 ${MARGIN.left}px` }}>
     <i class="watched" style=${place({ start: history.since, end: history.until })} />${history.gaps.map(mark)}
@@ -80,9 +83,8 @@ function Gaps({ history, hours, point }) {
 
 function Charts({ stream, history, width }) {
   const [[pointed, point], finished] = [useState(null), useRef(new Map())];
-  const [hourly] = usePolled(() => readHourly(stream.name, history, finished.current), HISTORY_MS, [history.lines]);
-  const lastHourly = useRef(null);
-  lastHourly.current = hourly ?? lastHourly.current;
+  const read = () => readHourly(stream.name, history, finished.current);
+  const [hourly] = usePolled(read, HISTORY_MS, [history.lines], { keepsLast: true });
   const [hours, spanMs] = [hoursOf(history), width > 600 ? HOUR_MS / 4 : HOUR_MS / 2];
   const shared = { hours, width, point };
   const count = (line) => (isUnknown(stream, history) ? "unknown" : `${line.in} in, ${line.out} out`);
@@ -94,17 +96,20 @@ function Charts({ stream, history, width }) {
     ${
       seeksPeople(stream) &&
       html`
-      <div class="legend"><b>People in view</b><${Swatch} kind="mean">Average<//><${Swatch} kind="peak">Most<//><${Swatch} kind="gap">Not watched<//></div>
-      <${Bars} label="People over the day" bars=${peopleBars(history, spanMs)} spanMs=${spanMs} height=${150} ...${shared} />
+      <div class="legend"><b>People in view</b><${Swatch} kind="mean">Average<//><${Swatch} kind="peak">Most<//>
+      <${Swatch} kind="gap">Not watched<//></div>
+      <${Bars} label="People over the day" bars=${peopleBars(history, spanMs)} spanMs=${spanMs} height=${150}
+        ...${shared} />
       <${Gaps} history=${history} ...${shared} />
     `
     }
     ${
       lines.length > 0 &&
-      lastHourly.current &&
+      hourly &&
       html`
       <div class="legend"><b>Crossings by hour</b><${Swatch} kind="in">In<//><${Swatch} kind="out">Out<//></div>
-      <${Bars} label="Crossings by hour" bars=${crossingBars(lastHourly.current)} spanMs=${HOUR_MS} height=${120} sideBySide ...${shared} />
+      <${Bars} label="Crossings by hour" bars=${crossingBars(hourly)} spanMs=${HOUR_MS}
+        height=${120} sideBySide ...${shared} />
     `
     }
     <p class="muted">${summary}</p>
@@ -119,6 +124,8 @@ export function DayPanel({ stream, asked }) {
   const picker = html`<${DayPicker} day=${day} onPick=${(day) => setQuery({ day: day === today() ? null : day })} />`;
   const charts = history && width > 0 && html`<${Charts} key=${day} ...${{ stream, history, width }} />`;
   return html`<${Panel} title="History" tools=${picker}>
-    <div ref=${plot} class="plot">${day > today() ? html`<p class="empty">That day is still to come.</p>` : charts}</div>
+    <div ref=${plot} class="plot">
+      ${day > today() ? html`<p class="empty">That day is still to come.</p>` : charts}
+    </div>
   <//>`;
 }

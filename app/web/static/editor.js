@@ -13,7 +13,8 @@ import { html, useState } from "./view.js";
 
 const HELP = {
   zones:
-    "Tap each corner, around the ground where people's feet would be. Drag a corner, or the whole zone, to move it. Tap a side to add a corner there.",
+    "Tap each corner, around the ground where people's feet would be. " +
+    "Drag a corner, or the whole zone, to move it. Tap a side to add a corner there.",
   lines: "Tap the two ends of the line, on the ground. The arrow points in. Drag an end, or the middle, to move it.",
 };
 
@@ -24,20 +25,37 @@ function ZoneFields({ zone }) {
   return html`
     <fieldset disabled=${isMask}>
       <div class="pair">
-        <${Field} label="Loitering after (s)" name="loiter_s" type="number" value=${zone?.loiter_s} placeholder="never" />
-        <${Field} label="Crowded above" name="max_people" type="number" step="1" value=${zone?.max_people} placeholder="never" />
+        <${Field} label="Loitering after (s)" name="loiter_s" type="number" value=${zone?.loiter_s}
+          placeholder="never" />
+        <${Field} label="Crowded above" name="max_people" type="number" step="1" value=${zone?.max_people}
+          placeholder="never" />
       </div>
       <${Group} label="Everyone must wear"><div class="choices">${["helmet", "vest"].map(requires)}</div><//>
+      <small>With any of these, it alerts on them and not on entry.</small>
     </fieldset>
     <${Tick} label="Ignore everything here instead" hint="For a pavement, or a poster" name="ignore" on=${zone?.ignore}
       onChange=${({ target }) => setMask(target.checked)} />
   `;
 }
 
+/** What guards against needless alerts. */
+function Thresholds({ shape, isZone }) {
+  const number = (label, name) =>
+    html`<${Field} ...${{ label, name }} type="number" value=${shape?.[name]} placeholder="any" />`;
+  return html`
+    <details open=${Boolean(shape?.dwell_s || shape?.min_score)}>
+      <summary>Fewer false alarms</summary>
+      <div class="pair">
+        ${isZone && number("Shortest visit (s)", "dwell_s")}${number("Least score, 0 to 1", "min_score")}
+      </div>
+    </details>
+  `;
+}
+
 function readZone(data, polygon) {
   const number = (name) => numberOrNull(data.get(name));
   const rules = { loiter_s: number("loiter_s"), max_people: number("max_people"), require: data.getAll("require") };
-  return { polygon, ignore: data.has("ignore"), ...rules };
+  return { polygon, ignore: data.has("ignore"), dwell_s: number("dwell_s"), ...rules };
 }
 
 function LabelFields({ stream, shape }) {
@@ -45,9 +63,12 @@ function LabelFields({ stream, shape }) {
   const chosen = shape?.labels ?? (offered.includes("person") ? ["person"] : offered);
   const tick = (label) =>
     html`<${Tick} key=${label} label=${capital(label)} name="labels" value=${label} on=${chosen.includes(label)} />`;
+  const other = html`
+    <input name="labels" aria-label="Another label" placeholder="What your own model finds" autocapitalize="off" />
+  `;
   return html`<${Group} label="Applies to" names=${["labels"]}>
     <div class="choices">${offered.map(tick)}</div>
-    ${hasOwnModel(stream) && html`<input name="labels" aria-label="Another label" placeholder="What your own model finds" autocapitalize="off" />`}
+    ${hasOwnModel(stream) && other}
   <//>`;
 }
 
@@ -80,7 +101,13 @@ export function Editor({ stream, sketch }) {
   async function submit(data) {
     const advice = `Mark ${isZone ? "at least three corners" : "both ends"} on the picture.`;
     if (!isComplete(sketch.draft)) throw new Refusal(advice, { field: "points" });
-    const shape = { name: data.get("name"), labels: readLabels(data), schedule: readSchedule() };
+    const shape = {
+      name: data.get("name"),
+      labels: readLabels(data),
+      schedule: readSchedule(data),
+      alert: data.has("alert"),
+      min_score: numberOrNull(data.get("min_score")),
+    };
     await save(stream.name, kind, original, { ...shape, ...(isZone ? readZone(data, points) : { points }) });
     toast(`Saved ${shape.name}.`);
     sketch.close();
@@ -100,8 +127,11 @@ export function Editor({ stream, sketch }) {
       <div class="field"><p class="muted">${HELP[kind]}</p><${Complaint} names=${["polygon", "points"]} /></div>
       <${Field} label="Name" name="name" value=${original?.name} required maxlength="64" placeholder=${example} />
       <${LabelFields} stream=${stream} shape=${original} />
+      <${Tick} label="Alert people" hint="Otherwise its events are only recorded" name="alert"
+        on=${original?.alert ?? isZone} />
       ${isZone && html`<${ZoneFields} zone=${original} />`}
       ${scheduleField}
+      <${Thresholds} shape=${original} isZone=${isZone} />
     <//>
   <//>`;
 }

@@ -36,12 +36,16 @@ function Entry({ event }) {
   </li>`;
 }
 
+export function EventList({ events }) {
+  return html`<ol class="feed">${events.map((event) => html`<${Entry} key=${event.id} event=${event} />`)}</ol>`;
+}
+
 /** It holds `size` events, and `size` more for each press of "Older". Give it a new `key` with each new filter. */
-export function Feed({ stream, type, day, size, paged = false }) {
+export function Feed({ stream, zone, type, day, size, paged = false }) {
   const [{ events, hasOlder, problem }, setList] = useState({ events: null, room: 0 });
 
   async function load(before) {
-    const query = { stream, type, ...(day && dayRange(day)), order: "desc", limit: size, before };
+    const query = { stream, zone, type, ...(day && dayRange(day)), order: "desc", limit: size, before };
     const { events: page } = await get("/v1/events", query);
     setList((list) => {
       if (list.events?.at(-1)?.id !== before) return list; // a second press, or the list has moved on
@@ -62,7 +66,7 @@ export function Feed({ stream, type, day, size, paged = false }) {
       // Read first, so that the socket neither replays the days since `day` nor misses what happens meanwhile.
       const [newest] = day ? (await get("/v1/events", { order: "desc", limit: 1 })).events : [];
       const [first] = await load();
-      followEvents({ stream, type }, Math.max(newest?.id ?? 0, first?.id ?? 0), signal, prepend);
+      followEvents({ stream, zone, type }, Math.max(newest?.id ?? 0, first?.id ?? 0), signal, prepend);
     } catch (error) {
       setList((list) => ({ ...list, problem: error.message }));
       await sleep(RETRY_MS);
@@ -70,11 +74,12 @@ export function Feed({ stream, type, day, size, paged = false }) {
     }
   }
 
+  const loadOlder = () => load(events.at(-1).id).catch(complain);
   useTask(start, []);
   if (!events?.length) return html`<p class="empty">${events ? "No events." : problem}</p>`;
   return html`
-    <ol class="feed">${events.map((event) => html`<${Entry} key=${event.id} event=${event} />`)}</ol>
-    ${paged && hasOlder && html`<${Button} kind="more" onClick=${() => load(events.at(-1).id).catch(complain)}>Older<//>`}
+    <${EventList} events=${events} />
+    ${paged && hasOlder && html`<${Button} kind="more" onClick=${loadOlder}>Older<//>`}
   `;
 }
 

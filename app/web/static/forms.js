@@ -6,6 +6,12 @@ import { createContext, html, useContext, useEffect, useId, useLayoutEffect, use
 
 const FormRefusal = createContext(null);
 
+function optionsOf(options, chosen) {
+  return options.map(
+    ([value, text]) => html`<option key=${value} value=${value} selected=${value === chosen}>${text}</option>`,
+  );
+}
+
 /** Shows the form's refusal, if that is about one of `names`. */
 export function Complaint({ names, id }) {
   const refusal = useContext(FormRefusal);
@@ -18,13 +24,15 @@ export function Field({ label, name, hint, value, options, ...rest }) {
   const [id, isRefused] = [useId(), useContext(FormRefusal)?.field === name];
   const shared = { name, id, "aria-invalid": isRefused, "aria-describedby": `${id}-complaint`, ...rest };
   const numeric = rest.type === "number" && { min: 0, step: "any", inputmode: "decimal" };
-  const option = ([each, text]) => html`<option value=${each} selected=${each === value}>${text}</option>`;
   return html`<div class="field">
     <label for=${id}>${label}</label>
     ${
       options
-        ? html`<select ...${shared}>${options.map(option)}</select>`
-        : html`<input defaultValue=${value ?? ""} autocomplete="off" autocapitalize="off" spellcheck=${false} ...${numeric} ...${shared} />`
+        ? html`<select ...${shared}>${optionsOf(options, value)}</select>`
+        : html`
+          <input defaultValue=${value ?? ""} autocomplete="off" autocapitalize="off" spellcheck=${false} ...${numeric}
+            ...${shared} />
+        `
     }
     <${Complaint} names=${[name]} id="${id}-complaint" />
     ${hint && html`<small>${hint}</small>`}
@@ -49,7 +57,7 @@ export function Tick({ label, hint, on, ...rest }) {
 /** A choice that acts at once, as a filter does. */
 export function Choice({ label, options, value = "", onChoose }) {
   return html`<select aria-label=${label} onChange=${({ target }) => onChoose(target.value)}>
-    ${options.map(([each, text]) => html`<option key=${each} value=${each} selected=${each === value}>${text}</option>`)}
+    ${optionsOf(options, value)}
   </select>`;
 }
 
@@ -98,7 +106,9 @@ export function Form({ action, submit, others, children, ...rest }) {
 export function confirmThen(title, consequence, action, perform) {
   openDialog(title, (close) => {
     const cancel = html`<${Button} onClick=${close}>Cancel<//>`;
-    return html`<${Form} action=${action} submit=${() => perform().then(close)} others=${cancel}><p>${consequence}</p><//>`;
+    return html`
+      <${Form} action=${action} submit=${() => perform().then(close)} others=${cancel}><p>${consequence}</p><//>
+    `;
   });
 }
 

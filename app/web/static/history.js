@@ -45,10 +45,11 @@ export async function readHourly(name, history, finished) {
 }
 
 export function gapSentence({ start, end }) {
-  return `Not watched from ${clock(start)} to ${clock(end)} (${duration((Date.parse(end) - Date.parse(start)) / 1000)})`;
+  const length = duration((Date.parse(end) - Date.parse(start)) / 1000);
+  return `Not watched from ${clock(start)} to ${clock(end)} (${length})`;
 }
 
-/** Where a gap lies along a strip that spans the times `from` and `to`. However short, the style sheet keeps it wide enough to see. */
+/** Where a gap lies along a strip of the times `from` to `to`. The style sheet keeps a short one wide enough to see. */
 export function gapPlace({ start, end }, from, to) {
   const share = (ms) => `${(100 * ms) / (to - from || 1)}%`;
   return { "--from": share(Date.parse(start) - from), "--length": share(Date.parse(end) - Date.parse(start)) };

@@ -3,6 +3,7 @@
 import { LatestEvents } from "./feed.js";
 import { duration, statusOf, today } from "./format.js";
 import { Coverage, crossings, HISTORY_MS, isUnknown, readHistory, sum } from "./history.js";
+import { OpenIncidents } from "./incidents.js";
 import { seeksPeople } from "./models.js";
 import { Button, chip, Heading, icon } from "./parts.js";
 import { SetUp } from "./site.js";
@@ -32,7 +33,7 @@ function peopleFigure() {
 
 function watchingFigure() {
   const [all, blind] = [state.streams.length, state.streams.filter((stream) => !stream.watching).length];
-  if (state.streams[0].state === "unknown") return figure("Cameras watching", "–", "unknown");
+  if (!state.isCurrent) return figure("Cameras watching", "–", "unknown");
   return figure(
     "Cameras watching",
     `${all - blind} / ${all}`,
@@ -45,7 +46,7 @@ function crossingsFigure(label, way, histories) {
   const drawn = state.streams.filter(({ name, lines }) => lines.length || histories?.get(name)?.lines.length);
   if (!drawn.length) return figure(label, "–", "no line is drawn");
   const known = drawn.filter((stream) => histories?.get(stream.name) && !isUnknown(stream, histories.get(stream.name)));
-  if (!known.length || drawn[0].state === "unknown") return figure(label, "–", "unknown");
+  if (!known.length || !state.isCurrent) return figure(label, "–", "unknown");
   const gap = Math.max(0, ...drawn.filter(seeksPeople).map(({ name }) => histories.get(name)?.unwatched_s ?? 0));
   const total = sum(known.map(({ name }) => crossings(histories.get(name).lines, way)));
   return figure(
@@ -59,7 +60,8 @@ function Card({ stream, history }) {
   const fps = Math.min(Math.max(PICTURES_A_SECOND / state.streams.length, 1), 8);
   return html`<a class="camera" href="#/camera/${stream.name}">
     <${Viewer} ...${{ stream, fps }} />
-    <footer><header><h2>${stream.name}</h2>${chip(...statusOf(stream))}</header><${Coverage} ...${{ stream, history }} /></footer>
+    <footer><header><h2>${stream.name}</h2>${chip(...statusOf(stream))}</header>
+    <${Coverage} ...${{ stream, history }} /></footer>
   </a>`;
 }
 
@@ -71,7 +73,8 @@ function Cameras() {
   const card = (stream) => html`<${Card} key=${stream.name} stream=${stream} history=${histories?.get(stream.name)} />`;
   return html`
     <div class="figures">
-      ${peopleFigure()}${watchingFigure()}${crossingsFigure("In today", "in", histories)}${crossingsFigure("Out today", "out", histories)}
+      ${peopleFigure()}${watchingFigure()}${crossingsFigure("In today", "in", histories)}
+      ${crossingsFigure("Out today", "out", histories)}
     </div>
     <div class="grid">${state.streams.map(card)}</div>
   `;
@@ -81,7 +84,9 @@ function Welcome() {
   const [advice, link] = isAdmin()
     ? ["Add a camera, or ", "try a photo or a video"]
     : ["An admin can add one. You can ", "try a photo"];
-  return html`<div class="empty large">${icon("live")}<h2>No cameras yet</h2><p>${advice}<a href="#/try">${link}</a>.</p></div>`;
+  return html`
+    <div class="empty large">${icon("live")}<h2>No cameras yet</h2><p>${advice}<a href="#/try">${link}</a>.</p></div>
+  `;
 }
 
 export function LivePage() {
@@ -91,6 +96,7 @@ export function LivePage() {
     <//>
     <div class="split">
       <div class="stack">
+        <${OpenIncidents} />
         ${isAdmin() && !state.site.time_zone && html`<${SetUp} />`}
         <${state.streams.length ? Cameras : Welcome} />
       </div>

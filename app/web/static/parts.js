@@ -30,20 +30,22 @@ export const dotted = (...facts) => facts.flat().filter(Boolean).join(" · ");
 export const Button = ({ kind, children, ...rest }) =>
   html`<button type="button" class=${kind} ...${rest}>${children}</button>`;
 
-export const Brand = () =>
-  html`<a class="brand" href="#/live"><img src="/static/icon.svg" alt="" /><span>mspw</span></a>`;
+export const Brand = ({ name }) =>
+  html`<a class="brand" href="#/live"><img src="/static/icon.svg" alt="" /><span>${name ?? "mspw"}</span></a>`;
 
 export const Heading = ({ title, children }) => html`<header class="heading"><h1>${title}</h1>${children}</header>`;
 
-export function Panel({ title, tools, children }) {
-  return html`<section class="panel"><header><h2>${title}</h2>${tools}</header>${children}</section>`;
+export function Panel({ title, tools, kind, children }) {
+  return html`<section class="panel ${kind ?? ""}"><header><h2>${title}</h2>${tools}</header>${children}</section>`;
 }
 
 /** One entry of a `ul.rows`. The children, such as a count and buttons, drop under the words where room is short. */
 export function Row({ symbol, title, facts, problem, children }) {
   return html`<li>
     ${symbol && icon(symbol)}
-    <span class="words"><b>${title}</b><small>${facts}</small>${problem && html`<small class="bad">${problem}</small>`}</span>
+    <span class="words">
+      <b>${title}</b><small>${facts}</small>${problem && html`<small class="bad">${problem}</small>`}
+    </span>
     <span class="tail">${children}</span>
   </li>`;
 }

@@ -33,6 +33,7 @@ const REWORDINGS = [
     "There is no such video file in the media folder. A camera's address starts with rtsp:// or http://.",
     "source",
   ],
+  [/give it whole, without/, "The address has changed, so type it whole, without ***.", "url"],
   [/^a video file must be inside/, "A video must be inside the media folder.", "source"],
   [/^(?:a camera's address|the camera's address|the source)/, null, "source"],
   [/need a model that finds (.*), but/, "This camera's zones and lines need a model that finds: $1.", "labels"],

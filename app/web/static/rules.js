@@ -1,6 +1,7 @@
 // A camera's zones and lines, each with its count.
 
 import { get, request, streamPath } from "./api.js";
+import { isDisarmed } from "./disarm.js";
 import { exactDuration, gapText, when } from "./format.js";
 import { confirmThen } from "./forms.js";
 import { isUnknown } from "./history.js";
@@ -12,31 +13,48 @@ import { isArmedNow, scheduleText } from "./week.js";
 
 const COUNTS_MS = 1000;
 
-const labelsText = ({ labels }) => labels.join() !== "person" && `for ${labels.join(" and ")}`;
-
 function editButton(shape, edit) {
   return isAdmin() && html`<${Button} kind="quiet" aria-label="Edit ${shape.name}" onClick=${edit}>Edit<//>`;
 }
 
-function ZoneRow({ zone, status, isWatched, edit }) {
-  const facts = dotted(
-    zone.ignore ? "Ignored" : "Entry",
-    labelsText(zone),
+/** A zone with a limit of its own alerts on that, and not on entry. */
+function purposeOf(zone) {
+  const limits = [
     zone.loiter_s && `loitering after ${exactDuration(zone.loiter_s)}`,
     zone.max_people !== null && `more than ${zone.max_people}`,
-    zone.require.length > 0 && `needs ${zone.require.join(" and ")}`,
-    scheduleText(zone.schedule),
-  );
+    zone.require.length > 0 && `no ${zone.require.join(" or ")}`,
+  ];
+  const causes = limits.filter(Boolean).join(", ") || "entry";
+  return zone.ignore ? "Ignored" : `${zone.alert ? "Alerts on" : "Only records"} ${causes}`;
+}
+
+function conditionsOf(stream, shape) {
+  return [
+    shape.labels.join() !== "person" && `for ${shape.labels.join(" and ")}`,
+    shape.dwell_s && `visits from ${exactDuration(shape.dwell_s)}`,
+    shape.min_score && `scores from ${shape.min_score}`,
+    scheduleText(shape.schedule),
+    shape.alert && !shape.ignore && isDisarmed(stream, shape) && "disarmed",
+  ];
+}
+
+function ZoneRow({ stream, zone, status, edit }) {
+  const facts = dotted(purposeOf(zone), conditionsOf(stream, zone));
+  const isWatched = stream.watching && !seeksPeople(stream);
   const tone = status?.armed ? (status.people ? "bad" : "ok") : "plain";
   const uncounted = !isWatched ? "unknown" : isArmedNow(zone.schedule) ? "watching" : "off";
   const count = status ? `${status.people} inside${status.armed ? "" : ", off"}` : uncounted;
-  return html`<${Row} symbol="zone" title=${zone.name} facts=${facts}>${!zone.ignore && chip(tone, count)}${editButton(zone, edit)}<//>`;
+  return html`
+    <${Row} symbol="zone" title=${zone.name} facts=${facts}>
+      ${!zone.ignore && chip(tone, count)}${editButton(zone, edit)}
+    <//>
+  `;
 }
 
 function LineRow({ stream, line, total, edit }) {
   const isKnown = total && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
   const since = isKnown && [`Since ${when(total.since)}`, seeksPeople(stream) && gapText(total.unwatched_s)];
-  const facts = dotted(since, labelsText(line), scheduleText(line.schedule));
+  const facts = dotted(line.alert && "Alerts when crossed", since, conditionsOf(stream, line));
   const armed = isArmedNow(line.schedule);
   const count = (isKnown ? `${total.in} in, ${total.out} out` : "unknown") + (armed ? "" : ", off");
   return html`<${Row} symbol="line" title=${line.name} facts=${facts}>
@@ -52,11 +70,10 @@ function reset(name) {
 /** `edit(kind, shape)` opens the editor. */
 export function Rules({ stream, edit }) {
   const [polled] = usePolled(() => get(`${streamPath(stream.name)}/counts`), COUNTS_MS);
-  const counts = stream.state === "unknown" ? null : polled;
+  const counts = state.isCurrent ? polled : null;
   const zones = stream.zones.map((zone) => {
     const status = counts?.zones?.find((each) => each.name === zone.name);
-    const isWatched = stream.watching && !seeksPeople(stream);
-    return html`<${ZoneRow} key=${zone.id} ...${{ zone, status, isWatched }} edit=${() => edit("zones", zone)} />`;
+    return html`<${ZoneRow} key=${zone.id} ...${{ stream, zone, status }} edit=${() => edit("zones", zone)} />`;
   });
   const lines = stream.lines.map((line) => {
     const total = counts?.lines.find((each) => each.id === line.id);

@@ -1,13 +1,25 @@
 // The part of a form that sets when a zone or a line is armed, with a view of the week that results.
 
 import { isSame } from "./api.js";
+import { Dates } from "./dates.js";
 import { capital, clock, zoneText } from "./format.js";
 import { Choice, Group, Tick } from "./forms.js";
 import { Button } from "./parts.js";
 import { Refusal } from "./refusals.js";
 import { state } from "./state.js";
 import { html, useState } from "./view.js";
-import { ALL_DAY, complement, DAY, DAYS, isAllDay, minuteNow, periodsText, spansOf, workingHoursOf } from "./week.js";
+import {
+  ALL_DAY,
+  complement,
+  DAY,
+  DAYS,
+  isAllDay,
+  isWeekly,
+  minuteNow,
+  periodsText,
+  spansOf,
+  workingHoursOf,
+} from "./week.js";
 
 const MODES = [
   ["always", "Always"],
@@ -23,16 +35,31 @@ let rowsMade = 0;
 const asRow = (period) => ({ ...period, key: rowsMade++, allDay: isAllDay(period) });
 const asPeriod = ({ key, allDay, ...period }) => ({ ...period, ...(allDay && ALL_DAY) });
 
+/** The rows of each mode, the `holidays`, and the `others` with dates, which only the API sets and the form keeps. */
 function planOf(schedule) {
-  const working = workingHoursOf(schedule);
+  const [working, dated] = [workingHoursOf(schedule), schedule.filter((period) => !isWeekly(period))];
   const mode = !schedule.length ? "always" : working ? "outside" : "during";
   const rows = (each, periods) => (each === mode ? periods : [USUAL[each]]).map(asRow);
-  return { mode, always: [], outside: rows("outside", working), during: rows("during", schedule) };
+  const isHoliday = (period) => isAllDay(period) && !period.except_dates.length;
+  const [holidays, others] = [
+    dated.filter(isHoliday).flatMap(({ dates }) => dates),
+    dated.filter((each) => !isHoliday(each)),
+  ];
+  return {
+    mode,
+    always: [],
+    outside: rows("outside", working),
+    during: rows("during", schedule.filter(isWeekly)),
+    holidays,
+    others,
+  };
 }
 
-function scheduleOf(plan) {
-  const periods = plan[plan.mode].map(asPeriod).filter(({ start, end }) => start && end);
-  return plan.mode === "outside" ? complement(periods) : periods;
+function scheduleOf({ mode, holidays, others, ...rows }) {
+  if (mode === "always") return [];
+  const periods = rows[mode].map(asPeriod).filter(({ start, end }) => start && end);
+  const weekly = mode === "outside" ? complement(periods) : periods;
+  return [...weekly, ...others, ...(holidays.length ? [{ dates: holidays, ...ALL_DAY }] : [])];
 }
 
 function Week({ schedule }) {
@@ -49,17 +76,22 @@ function Week({ schedule }) {
       ${spansOf(schedule).map(day)}
       <div class="scale">${["00", "06", "12", "18", "24"].map((hour) => html`<span>${hour}</span>`)}</div>
     </div>
-    <small class="unarmed">Not armed: ${periodsText(complement(schedule)) || "never"}.</small>
+    <small class="unarmed">${`Not armed: ${periodsText(complement(schedule)) || "never"}.`}</small>
   `;
 }
 
 function PeriodRow({ row, change, remove }) {
   const toggle = (day) => change({ days: DAYS.filter((each) => row.days.includes(each) !== (each === day)) });
+  const tick = (day) =>
+    html`<${Tick} label=${capital(day)} checked=${row.days.includes(day)} onChange=${() => toggle(day)} />`;
   const time = (label, name) =>
-    html`<input type="time" required aria-label=${label} defaultValue=${row[name]} onChange=${({ target }) => change({ [name]: target.value })} />`;
+    html`
+      <input type="time" required aria-label=${label} defaultValue=${row[name]}
+        onChange=${({ target }) => change({ [name]: target.value })} />
+    `;
   return html`<div class="period">
     <div class="days">
-      ${DAYS.map((day) => html`<${Tick} label=${capital(day)} checked=${row.days.includes(day)} onChange=${() => toggle(day)} />`)}
+      ${DAYS.map(tick)}
     </div>
     ${!row.allDay && html`<div class="hours">${time("From", "start")}to${time("To", "end")}</div>`}
     <div class="caption">
@@ -75,26 +107,34 @@ export function useScheduleField(original) {
   const [plan, setPlan] = useState(first);
   const [rows, setRows] = [plan[plan.mode], (rows) => setPlan({ ...plan, [plan.mode]: rows })];
 
-  function read() {
+  const isTimed = plan.mode !== "always";
+
+  /** A date that was typed and not yet added counts too. */
+  function read(data) {
+    const whole = { ...plan, holidays: [...new Set([...plan.holidays, ...data.getAll("holiday").filter(Boolean)])] };
     const refuse = (message) => new Refusal(message, { field: "schedule" });
     if (rows.some(({ days }) => !days.length)) throw refuse("Choose at least one day for each period.");
-    if (rows.length && !scheduleOf(plan).length) throw refuse("These hours fill the week, so it would never be armed.");
-    return isSame(plan, first) ? original : scheduleOf(plan);
+    if (isTimed && !scheduleOf(whole).length) throw refuse("With these hours it would never be armed.");
+    return isSame(whole, first) ? original : scheduleOf(whole);
   }
 
   function periodRow(row) {
     const change = (fields) => setRows(rows.map((each) => (each === row ? { ...row, ...fields } : each)));
-    const remove = rows.length > 1 && (() => setRows(rows.filter((each) => each !== row)));
+    const remove =
+      (rows.length > 1 || (plan.mode === "during" && plan.holidays.length > 0)) &&
+      (() => setRows(rows.filter((each) => each !== row)));
     return html`<${PeriodRow} key=${row.key} ...${{ row, change, remove }} />`;
   }
 
   const hint = `Site time is ${clock(state.site.local_time)} (${zoneText()}).`;
-  const field = html`<${Group} label="Armed" names=${["schedule"]} hint=${rows.length > 0 && hint}>
+  const field = html`<${Group} label="Armed" names=${["schedule", "dates"]} hint=${isTimed && hint}>
     <${Choice} label="When" options=${MODES} value=${plan.mode} onChoose=${(mode) => setPlan({ ...plan, mode })} />
     ${plan.mode === "outside" && html`<small>People are at work:</small>`}
     ${rows.map(periodRow)}
-    ${rows.length > 0 && html`<${Button} onClick=${() => setRows([...rows, asRow(USUAL[plan.mode])])}>Add hours<//>`}
+    ${isTimed && html`<${Button} onClick=${() => setRows([...rows, asRow(USUAL[plan.mode])])}>Add hours<//>`}
     ${scheduleOf(plan).length > 0 && html`<${Week} schedule=${scheduleOf(plan)} />`}
+    ${isTimed && plan.others.length > 0 && html`<small>${`Also armed: ${periodsText(plan.others)}.`}</small>`}
+    ${isTimed && html`<${Dates} dates=${plan.holidays} onChange=${(holidays) => setPlan({ ...plan, holidays })} />`}
   <//>`;
   return [field, read];
 }

@@ -6,7 +6,7 @@ import { Brand, toast } from "./parts.js";
 import { update } from "./state.js";
 import { html } from "./view.js";
 
-const forget = () => update({ session: null, site: null, streams: [], dialogs: [], silent: false });
+const forget = () => update({ session: null, site: null, streams: [], dialogs: [] });
 
 export async function checkSession() {
   try {
@@ -25,12 +25,13 @@ export function signOut() {
 export function SignIn() {
   const hint = "Printed at the first start, and kept in the data folder as the file “token”.";
   const submit = async (data) =>
-    update({ session: await request("POST", "/v1/session", { token: data.get("token") }) });
+    update({ session: await request("POST", "/v1/session", { token: data.get("token") }), silent: false });
   return html`<main class="sign-in">
     <${Brand} />
     <p>Who is on site, and where.</p>
     <${Form} action="Sign in" submit=${submit}>
-      <${Field} label="Token" name="token" type="password" autocomplete="current-password" required autofocus hint=${hint} />
+      <${Field} label="Token" name="token" type="password" autocomplete="current-password" required autofocus
+        hint=${hint} />
     <//>
   </main>`;
 }

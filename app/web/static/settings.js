@@ -1,5 +1,6 @@
 // The settings, in sections.
 
+import { AuditPanel } from "./audit.js";
 import { DestinationsPanel } from "./destinations.js";
 import { capital } from "./format.js";
 import { Heading } from "./parts.js";
@@ -8,7 +9,7 @@ import { isAdmin } from "./state.js";
 import { TokensPanel } from "./tokens.js";
 import { html } from "./view.js";
 
-const SECTIONS = { site: SitePanel, alerts: DestinationsPanel, access: TokensPanel };
+const SECTIONS = { site: SitePanel, alerts: DestinationsPanel, access: TokensPanel, audit: AuditPanel };
 
 export function SettingsPage({ argument }) {
   const current = isAdmin() && Object.hasOwn(SECTIONS, argument) ? argument : "site";

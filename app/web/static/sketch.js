@@ -113,7 +113,10 @@ export function SketchLayer({ sketch }) {
     const [label, look] =
       grip === null ? ["The whole line", "whole"] : [`Corner ${grip + 1}`, grip === draft.chosen ? "chosen" : ""];
     const style = { left: percent(x), top: percent(y) };
-    return html`<${Button} kind="handle ${look}" aria-label=${label} style=${style} onPointerDown=${hold(grip)} onKeyDown=${onKeyDown(grip)} />`;
+    return html`
+      <${Button} kind="handle ${look}" aria-label=${label} style=${style} onPointerDown=${hold(grip)}
+        onKeyDown=${onKeyDown(grip)} />
+    `;
   }
 
   function body() {
@@ -126,7 +129,8 @@ export function SketchLayer({ sketch }) {
     return html`<div class="body" style=${{ clipPath }} onPointerDown=${hold(null)} />`;
   }
 
-  return html`<div ref=${layer} class="sketch" onPointerDown=${hold(undefined)} onPointerMove=${drag} onPointerUp=${release}
+  return html`<div ref=${layer} class="sketch" onPointerDown=${hold(undefined)} onPointerMove=${drag}
+    onPointerUp=${release}
     onPointerCancel=${() => (press.current = null)}>
     ${isComplete(draft) && body()}${points.map(handle)}
   </div>`;
@@ -145,8 +149,13 @@ export function SketchTools({ sketch }) {
     ${
       kind === "zones"
         ? html`<${Button} disabled=${chosen === null} onClick=${() => removeCorner(sketch, chosen)}>Remove corner<//>`
-        : html`<${Button} disabled=${points.length < 2} onClick=${() => sketch.change({ points: points.toReversed(), chosen: null })}>Swap in and out<//>`
+        : html`
+          <${Button} disabled=${points.length < 2}
+            onClick=${() => sketch.change({ points: points.toReversed(), chosen: null })}>Swap in and out<//>
+        `
     }
-    <${Button} disabled=${!points.length} onClick=${() => sketch.change({ points: [], chosen: null, tracing: true })}>Clear<//>
+    <${Button} disabled=${!points.length} onClick=${() => sketch.change({ points: [], chosen: null, tracing: true })}>
+      Clear
+    <//>
   </div>`;
 }

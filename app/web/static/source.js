@@ -109,20 +109,26 @@ function SourceForm({ stream, models, close }) {
     ${
       make
         ? html`<${MakersFields} address=${address} />`
-        : html`<${Field} label="Address" name="source" value=${login.address} required placeholder="rtsp://192.168.1.20/stream" hint=${hint} />`
+        : html`
+          <${Field} label="Address" name="source" value=${login.address} required
+            placeholder="rtsp://192.168.1.20/stream" hint=${hint} />
+        `
     }
-    ${twin && html`<p class="caution" role="alert">This address is already added, as ${twin.name}. People would be counted twice.</p>`}
+    ${twin && html`<p class="caution" role="alert">This address is already added, as ${twin.name}.</p>`}
     <div class="pair">
       <${Field} label="User" name="user" value=${login.user} />
-      <${Field} label="Password" name="password" type="password" autocomplete="new-password" placeholder=${login.password && "unchanged"} />
+      <${Field} label="Password" name="password" type="password" autocomplete="new-password"
+        placeholder=${login.password && "unchanged"} />
     </div>
     <${ModelTicks} chosen=${old.models} available=${models} />
     <details open=${Boolean(stream)}>
       <summary>Picture and speed</summary>
       <div class="pair">
         <${Field} label="Turn clockwise" name="rotation" value=${old.rotation} options=${ROTATIONS} />
-        <${Field} label="True shape" name="aspect" value=${old.aspect} placeholder="as sent" hint="Such as 16:9, if it looks squeezed." />
-        <${Field} label="Frames a second" name="fps" type="number" value=${old.fps} required hint="How many are searched." />
+        <${Field} label="True shape" name="aspect" value=${old.aspect} placeholder="as sent"
+          hint="Such as 16:9, if it looks squeezed." />
+        <${Field} label="Frames a second" name="fps" type="number" value=${old.fps} required
+          hint="How many are searched." />
         <${Tick} label="Loop a video" name="loop" on=${old.loop} />
       </div>
     </details>

@@ -4,9 +4,21 @@ import { get } from "./api.js";
 
 export const REFRESH_MS = 1000;
 const STALE_MS = 3000;
+const OPEN_SHOWN = 3;
 
-/** `session` is undefined until the service has said whether there is one. */
-export const state = { session: undefined, site: null, streams: [], problems: [], dialogs: [], toast: null };
+export const state = {
+  session: undefined, // until the service has said whether there is one
+  site: null,
+  streams: [],
+  problems: [],
+  open: null, // the newest open incidents, and their count
+  disarmed: [],
+  clockAheadMs: 0, // the service's, of the browser's
+  isCurrent: false,
+  silent: false, // the service is being asked, and does not answer
+  dialogs: [],
+  toast: null,
+};
 export const changes = new EventTarget();
 
 let [staleTimer, asked, answered] = [null, 0, 0];
@@ -17,12 +29,14 @@ export function update(fields) {
 }
 
 export const isAdmin = () => state.session?.role === "admin";
+export const mayRespond = () => isAdmin() || state.session?.role === "guard";
 export const streamNamed = (name) => state.streams.find((stream) => stream.name === name);
 
 /** A hidden tab asks nothing, so there the silence is no sign of a fault. */
 function goStale() {
   const unknown = { people: null, watching: false, overloaded: false, state: "unknown", error: null };
-  update({ streams: state.streams.map((stream) => ({ ...stream, ...unknown })), silent: !document.hidden });
+  const streams = state.streams.map((stream) => ({ ...stream, ...unknown }));
+  update({ streams, isCurrent: false, silent: !document.hidden });
 }
 
 /** What was read goes stale by the clock, since a service that hangs fails no request for a long time. */
@@ -32,14 +46,21 @@ export async function refresh() {
     problems: status === 503 ? ["the service is starting"] : [],
   }));
   try {
-    const [{ streams }, site, { problems }] = await Promise.all([get("/v1/streams"), get("/v1/site"), health]);
+    const reads = [
+      get("/v1/streams"),
+      get("/v1/site"),
+      get("/v1/incidents", { state: "open", limit: OPEN_SHOWN }),
+      get("/v1/disarm"),
+    ];
+    const [{ streams }, site, open, { disarmed }, { problems }] = await Promise.all([...reads, health]);
     if (turn < answered) return;
     answered = turn;
     clearTimeout(staleTimer);
     staleTimer = setTimeout(goStale, STALE_MS);
-    update({ streams, site, problems, silent: false });
+    const clockAheadMs = Date.parse(site.local_time) - Date.now();
+    update({ streams, site, problems, open, disarmed, clockAheadMs, isCurrent: true, silent: false });
   } catch (error) {
-    if (state.streams[0]?.state === "unknown") update({ silent: true });
+    if (!state.isCurrent) update({ silent: true });
     throw error;
   }
 }

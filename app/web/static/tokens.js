@@ -10,8 +10,9 @@ import { html, usePolled } from "./view.js";
 const PATH = "/v1/tokens";
 const LIST_MS = 10000;
 
-export const ROLES = {
-  read: ["Read only", "Sees the cameras and events, and changes nothing"],
+const ROLES = {
+  read: ["Read only", "Sees the cameras, incidents and events, and changes nothing"],
+  guard: ["Guard", "Also disarms, handles incidents and watches their clips"],
   admin: ["Admin", "Changes everything, and makes tokens"],
 };
 
@@ -39,7 +40,8 @@ function TokenRow({ token, changed }) {
     : "Whoever uses it is signed out at once.";
   const perform = () => request("DELETE", `${PATH}/${token.id}`).then(changed);
   const revoke = () => confirmThen(`Revoke ${token.name}?`, consequence, "Revoke", perform);
-  return html`<${Row} title=${token.name} facts=${dotted(token.created && `Made ${dateText(token.created)}`, isOwn && "Yours")}>
+  return html`<${Row} title=${token.name}
+    facts=${dotted(token.created && `Made ${dateText(token.created)}`, isOwn && "Yours")}>
     ${chip(token.role === "admin" ? "warn" : "plain", ROLES[token.role][0])}
     <${Button} kind="quiet" aria-label="Revoke ${token.name}" onClick=${revoke}>Revoke<//>
   <//>`;
@@ -47,7 +49,8 @@ function TokenRow({ token, changed }) {
 
 export function TokensPanel() {
   const [list, changed] = usePolled(() => get(PATH), LIST_MS);
-  return html`<${Panel} title="Tokens" tools=${html`<${Button} onClick=${() => create(changed)}>${icon("plus")}New token<//>`}>
+  const add = html`<${Button} kind="primary" onClick=${() => create(changed)}>${icon("plus")}New token<//>`;
+  return html`<${Panel} title="Tokens" tools=${add}>
     <p class="muted">Give each person or program a token of its own, so that one can be revoked alone.</p>
     <ul class="rows">${list?.tokens.map((token) => html`<${TokenRow} key=${token.id} ...${{ token, changed }} />`)}</ul>
   <//>`;

@@ -60,7 +60,7 @@ export function TryPage() {
   function take(file) {
     if (!file) return;
     latest.current = file;
-    setOutcome(html`<p class="muted">Sending ${file.name} (${(file.size / 1e6).toFixed(1)} MB)…</p>`);
+    setOutcome(html`<p class="muted">${`Sending ${file.name} (${(file.size / 1e6).toFixed(1)} MB)…`}</p>`);
     (isVideo(file) ? tryVideo : tryPhoto)(file).catch((error) => {
       const message = `${file.name}: ${error.message}`;
       if (latest.current === file) setOutcome(html`<p class="problem" role="alert">${message}</p>`);
@@ -85,7 +85,7 @@ export function TryPage() {
         <input type="file" onChange=${onChange} />
         ${icon("try")}
         <b>Drop a photo or a video here, or choose one</b>
-        <small>A photo is searched and not kept. A video plays in a loop as a camera, alerts and all, until you remove it.</small>
+        <small>A photo is not kept. A video loops as a camera, alerts and all, until you remove it.</small>
       </label>
       <div class="outcome">${outcome}</div>
     </div>

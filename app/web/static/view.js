@@ -10,7 +10,7 @@ export { createContext, render } from "./vendor-preact.js";
 
 export const html = htm.bind(h);
 
-/** Run `start(signal)` after the first render, and anew when `inputs` change. The signal aborts when that run is over. */
+/** Run `start(signal)` after the first render, and anew when `inputs` change, which aborts the last signal. */
 export function useTask(start, inputs) {
   useEffect(() => {
     const running = new AbortController();
@@ -19,8 +19,11 @@ export function useTask(start, inputs) {
   }, inputs);
 }
 
-/** The latest value of `read()`, which is null until the first for these `inputs`, and a function that reads it now. */
-export function usePolled(read, everyMs, inputs = []) {
+/**
+ * The latest value of `read()`, and a function that reads it now. After `inputs` change, the value is null until it
+ * has been read again, unless `keepsLast`.
+ */
+export function usePolled(read, everyMs, inputs = [], { keepsLast = false } = {}) {
   const [key, [latest, setLatest], [round, setRound]] = [JSON.stringify(inputs), useState(null), useState(0)];
   useTask(
     (signal) =>
@@ -30,7 +33,7 @@ export function usePolled(read, everyMs, inputs = []) {
       }),
     [key, round],
   );
-  return [latest?.key === key ? latest.value : null, () => setRound((round) => round + 1)];
+  return [latest && (keepsLast || latest.key === key) ? latest.value : null, () => setRound((round) => round + 1)];
 }
 
 /** The width of the element in `ref`, or 0 until it is laid out. */

@@ -83,7 +83,8 @@ export function Viewer({ stream, fps, search = false, sketch }) {
   }, [stream, preview, result, draft, width]);
   const shape = preview && { "--shape": preview.picture.width / preview.picture.height };
   return html`<div class="viewer ${looks.filter(Boolean).join(" ")}" style=${shape}>
-    <canvas ref=${canvas} width="640" height="360" role="img" aria-label="The view from ${stream.name}" data-frame=${result?.frame ?? ""} />
+    <canvas ref=${canvas} width="640" height="360" role="img" aria-label="The view from ${stream.name}"
+      data-frame=${result?.frame ?? ""} />
     <span class="count">${people && peopleText(people.length)}</span>
     <p class="notice">${notice}${draft && !preview && html`<b>There is no picture to draw on yet.</b>`}</p>
     ${draft && preview && html`<${SketchLayer} sketch=${sketch} />`}

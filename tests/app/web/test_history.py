@@ -47,6 +47,8 @@ def test_chart_browse_and_export_a_walk(server, visit):
     expect(page.locator(".feed li")).to_have_count(24)
     press(page, "Older")
     expect(page.locator(".feed li")).to_have_count(len(events))
+    field(page, "Zone or line").select_option("crane")
+    expect(page.locator(".feed li")).to_have_count(2)
     field(page, "Type").select_option("zone_entered")
     expect(page.locator(".feed li")).to_have_count(1)
     with page.expect_download() as download:

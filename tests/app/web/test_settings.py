@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.support.receivers import Webhook
-from tests.app.support.server import eventually
-from tests.app.web.pages import complaint, field, press
+from tests.app.support.yard import play_walk
+from tests.app.web.pages import MARKUP, complaint, field, press
 
 
 @pytest.fixture
@@ -16,22 +16,26 @@ def site(server):
     server.http.patch("/v1/site", json=before).raise_for_status()
 
 
-def test_a_new_site_is_offered_the_browsers_time_zone(site, visit):
+def test_a_new_site_is_asked_its_name_and_offered_the_browsers_time_zone(site, visit):
     page = visit(timezone_id="Europe/Lisbon")
     expect(field(page, "Time zone")).to_have_value("Europe/Lisbon")
     field(page, "Time zone").fill("Lisbon")
     press(page, "Confirm")
     expect(complaint(page, "Time zone")).to_contain_text("No such time zone")
     field(page, "Time zone").fill("Europe/Lisbon")
+    field(page, "Site name").fill(MARKUP)
     press(page, "Confirm")
     expect(page.get_by_text("Set up this site")).to_have_count(0)
-    assert site()["time_zone"] == "Europe/Lisbon"
+    expect(page.locator(".brand")).to_have_text(MARKUP)
+    assert (site()["name"], site()["time_zone"]) == (MARKUP, "Europe/Lisbon")
 
 
 def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     page = visit("settings", timezone_id="Asia/Tokyo")
     days = field(page, "Keep events for (days)")
+    expect(page.get_by_text("MB are used")).to_be_visible()
     days.fill("20")
+    page.get_by_label("Keep a clip").uncheck()
     press(page, "Use Asia/Tokyo")
     server.http.patch("/v1/site", json={"retention_mb": 900})
     press(page, "Save")
@@ -39,7 +43,7 @@ def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     assert site()["retention_days"] == 30
     press(page, "Delete and save")
     expect(field(page, "Disk for events (MB)")).to_have_value("900")
-    assert (site()["retention_days"], site()["time_zone"]) == (20, "Asia/Tokyo")
+    assert (site()["retention_days"], site()["time_zone"], site()["clips"]) == (20, "Asia/Tokyo", False)
 
     days.fill("5000")
     press(page, "Save")
@@ -50,19 +54,47 @@ def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     expect(page.locator(".problem")).to_contain_text("Not saved")
 
 
-def test_add_a_webhook_test_it_and_remove_it(server, visit):
+def test_a_message_to_people_is_tested_and_an_edit_keeps_its_secret_address(server, visit):
+    server.add("routed", "person.mp4", loop=True, fps=1)
     page = visit("settings/alerts")
-    with Webhook() as hook:
+    expect(page.get_by_text("Nobody is alerted yet")).to_be_visible()
+    with Webhook(200) as phone:
+        press(page, "Add")
+        field(page, "Name").fill("Night guard")
+        field(page, "Address").fill("my phone")
+        press(page, "Save")
+        expect(complaint(page, "Address")).to_contain_text("Start the address with")
+        field(page, "Address").fill(phone.url.replace("http", "json"))
+        press(page, "Save")
+        expect(page.locator(".rows .chip")).to_have_text("Untested")
+        press(page, "Edit Night-guard")
+        page.get_by_text("Send only some alerts").click()
+        field(page, "routed").check()
+        press(page, "Save")
+        expect(page.locator(".rows li")).to_contain_text("*** · only routed")
+        press(page, "Test Night-guard")
+        expect(page.locator(".rows .chip")).to_have_text("Up to date")
+        assert (phone.paths, "a test from mspw" in phone.events()[0]["message"].lower()) == (["/alerts"], True)
+    press(page, "Edit Night-guard")
+    press(page, "Remove")
+    press(page, "Remove")
+    expect(page.locator(".rows li")).to_have_count(0)
+
+
+def test_a_webhook_shows_its_key_once_and_what_it_refuses_can_be_skipped(server, visit):
+    page = visit("settings/alerts")
+    with Webhook(500) as hook:
         press(page, "Add")
         field(page, "Name").fill("office")
+        field(page, "Send to").select_option("webhook")
         field(page, "Address").fill(hook.url)
         press(page, "Save")
         expect(page.locator("dialog code")).to_contain_text("whsec_")
         press(page, "Close")
-        press(page, "Test office")
-        expect(page.get_by_role("status")).to_contain_text("on its way")
-        assert eventually(hook.events)[0]["type"] == "test"
-    press(page, "Edit office")
-    press(page, "Remove")
-    press(page, "Remove")
-    expect(page.locator(".rows li")).to_have_count(0)
+        play_walk(server, "refused")
+        expect(page.locator(".rows small.bad")).to_contain_text("500")
+        expect(page.locator(".banner")).to_contain_text("Alerts are not reaching every destination")
+        press(page, "Skip office")
+        press(page, "Give up")
+        expect(page.locator(".rows li")).not_to_contain_text("waiting")
+    server.http.delete("/v1/destinations/office").raise_for_status()

@@ -107,10 +107,12 @@ def test_on_a_phone_every_page_fits_and_names_have_room(server, visit):
             "live": ".coverage .watched",
             f"camera/{name}": ".charts",
             "events": ".gallery .feed, .gallery .empty",
+            "incidents": ".incidents, .narrow .empty",
             "try": ".drop",
             "settings": "form",
             "settings/alerts": ".rows li",
             "settings/access": ".rows li:has-text('Yours')",
+            "settings/audit": ".rows:has-text('Added the camera')",
         }
         for path, part in last_to_load.items():
             page.goto(f"/#/{path}")

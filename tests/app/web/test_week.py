@@ -11,11 +11,12 @@ from tests.app.web.pages import PHONE, call, field, press, record_tags, tags, un
 
 WEEK = [str(day) for day in Day]
 A_MONDAY = datetime(2030, 1, 7, tzinfo=UTC)
+HALF_HOURS = [A_MONDAY + timedelta(minutes=30 * step) for step in range(7 * 48)]
 
 
 def armed_half_hours(schedule):
     periods = [Period(**period) for period in schedule]
-    return [is_armed(periods, A_MONDAY + timedelta(minutes=30 * step), UTC) for step in range(7 * 48)]
+    return [is_armed(periods, time, UTC) for time in HALF_HOURS]
 
 
 def test_the_week_shows_mondays_hole_and_outside_working_hours_has_none(server, visit):
@@ -37,13 +38,17 @@ def test_the_week_shows_mondays_hole_and_outside_working_hours_has_none(server, 
 
     field(page, "When").select_option("Outside working hours")
     field(page, "To").fill("17:30")
+    page.get_by_text("Holidays").click()
+    field(page, "Holiday").fill("2030-01-09")
     press(page, "Save")
     expect(page.locator(".rows li")).to_contain_text("outside Mon\u2013Fri 07:00\u201317:30")
     at_work = armed_half_hours([{"days": WEEK[:5], "start": "07:00", "end": "17:30"}])
+    at_work[2 * 48 : 3 * 48] = [False] * 48
     assert armed_half_hours(server.stream("armed")["zones"][0]["schedule"]) == [not each for each in at_work]
     press(page, "Edit crane")
     expect(field(page, "When")).to_have_value("outside")
     expect(field(page, "To")).to_have_value("17:30")
+    expect(page.get_by_role("button", name="Remove 2030-01-09")).to_be_visible()
 
 
 def test_the_pages_week_agrees_with_the_services(visit):
@@ -53,9 +58,15 @@ def test_the_pages_week_agrees_with_the_services(visit):
 
     rng = random.Random(0)
     schedules = [[period() for _ in range(rng.randint(1, 3))] for _ in range(25)]
-    for schedule, rest in zip(schedules, call(visit(), "week", "complement", [[s] for s in schedules]), strict=True):
+    page = visit("try")
+    for schedule, rest in zip(schedules, call(page, "week", "complement", [[s] for s in schedules]), strict=True):
         unarmed = armed_half_hours(rest) if rest else [False] * (7 * 48)
         assert unarmed == [not armed for armed in armed_half_hours(schedule)], schedule
+
+    for first, *others in schedules[:6]:
+        dated = [first | {rng.choice(["dates", "except_dates"]): ["2030-01-06", "2030-01-09"]}, *others]
+        cases = [[dated, f"{time:%Y-%m-%dT%H:%M}"] for time in HALF_HOURS]
+        assert call(page, "week", "isArmedAt", cases) == armed_half_hours(dated), dated
 
 
 def test_a_line_outside_its_hours_is_off(server, visit):
