@@ -22,7 +22,6 @@ _VIDEO_MIN_HEIGHT = 48
 # In a still: this height at this longer side, growing more slowly than the side does.
 _STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 48, 640, 0.25
 _PIXELS_AT_1080P = 1920 * 1080  # past which a photo's min height always grows, so that none has too many windows
-_LEAST_VIDEO_BUDGET = 400
 
 
 class Search(NamedTuple):
@@ -83,7 +82,7 @@ class Detector:
         if self.options.search == "sliding":
             return lattice.count
         profile = self.classifier.profile
-        least = _LEAST_VIDEO_BUDGET if self.is_video else profile.least_still_budget
+        least = profile.least_video_budget if self.is_video else profile.least_still_budget
         usual = max(int(lattice.count * profile.budget_share), least)
         return self.options.budget or min(usual, MAX_BUDGET)
 

@@ -42,6 +42,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     schedule: Schedule
     budget_share: Fraction = Field(description="the default budget, as a share of the lattice")
     least_still_budget: int = Field(default=400, ge=1, le=100_000, description="and the least that it is for a photo")
+    least_video_budget: int = Field(default=400, ge=1, le=100_000, description="and for a frame of video")
     bandwidth: Spread = Field(description="Σ of the kernels whose modes are the detections")
     max_iou: Fraction = Field(description="modes that overlap more than this are one object")
     max_cover: Fraction = Field(description="the same, for overlap as a fraction of the smaller box")

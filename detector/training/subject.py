@@ -18,6 +18,7 @@ from detector.training.sources import Photo
 _ASPECTS = (0.25, 4.0)
 _LEAST_SIZES = (20, 48)  # the steering costs four times as much at the first
 _LEAST_HEIGHT = 12.0
+_LEAST_BUDGET = 6000  # it also buys the judge's pixels, of which a larger min height needs no fewer
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Subject:
                 draws_per_response=20,
             ),
             budget_share=0.04,
-            least_still_budget=6000,
+            least_still_budget=_LEAST_BUDGET,
+            least_video_budget=_LEAST_BUDGET,
             bandwidth=(*self._by_side(0.0165, 0.0085, digits=3), 0.03),
             max_iou=0.55,
             max_cover=1.0,
