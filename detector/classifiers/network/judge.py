@@ -24,8 +24,9 @@ Strip = list[tuple[float, float, float, float, float]]
 class Judge:
     """The large network, which reads RGB."""
 
-    def __init__(self, onnx: bytes, threads: int) -> None:
-        self._network = CellNetwork(onnx, threads, (32, 32, 3))
+    def __init__(self, onnx: bytes, threads: int, channels: int) -> None:
+        """With 4 `channels` it ignores the last."""
+        self._network, self._channels = CellNetwork(onnx, threads, (32, 32, channels)), channels
 
     def look(self, frame: Frame, crops: Doubles, *, mirrored: bool) -> tuple[Doubles, Doubles]:
         """The boxes (n, 4) and scores of the objects in `crops`."""
@@ -33,11 +34,13 @@ class Judge:
         return objects_among(np.concatenate([np.empty((0, 6)), *sightings]), crops)
 
     def _run(self, frame: Frame, height: int, strip: Strip, mirrored: bool) -> Doubles:
-        pixels = np.full((height, _round_up(strip[-1][1], _ALIGN), 3), GREY, np.uint8)
+        pixels = np.full((height, _round_up(strip[-1][1], _ALIGN), 4), GREY, np.uint8)
         for start, stop, left, top, zoom in strip:
             render(frame, left, top, zoom, pixels, int(start), int(stop))
             lift_shadows(pixels[:, int(start) : int(stop)])
-        cells = self._network.cells(np.asarray(cv2.flip(pixels, 1), np.uint8) if mirrored else pixels)
+        shown = cv2.flip(pixels, 1) if mirrored else pixels
+        shown = cv2.cvtColor(shown, cv2.COLOR_RGBA2RGB) if self._channels == 3 else shown
+        cells = self._network.cells(np.asarray(shown, np.uint8))
         cells = cells[:, ::-1].take(_MIRRORED_CHANNELS, axis=2) if mirrored else cells
         return sightings_in(cells, np.array(strip, float), frame.width, frame.height)
 

@@ -40,7 +40,7 @@ class NetworkModel:
             Steering(arrays["steering"].tobytes(), threads).prepare
             if model.kind == KIND
             else partial(_TreeScan, Trees.from_arrays(arrays)),
-            Judge(arrays["onnx"].tobytes(), threads),
+            Judge(arrays["onnx"].tobytes(), threads, 4 if model.kind == KIND else 3),
             Framing(*map(float, arrays["framing"])),
             *map(float, arrays["calibration"]),
         )

@@ -1,4 +1,4 @@
-"""Resamples a crop from a frame's YUV planes straight into a network's RGB input."""
+"""Resamples a crop from a frame's YUV planes straight into a network's input: RGB, and a fourth byte that is unused."""
 
 import math
 
@@ -12,7 +12,7 @@ GREY = 114  # beyond the frame
 
 
 def render(frame: Frame, left: float, top: float, zoom: float, strip: Bytes, start: int, stop: int) -> None:
-    """Draw columns `start` to `stop` of `strip` (height, width, 3), from the frame's point (`left`, `top`) on.
+    """Draw columns `start` to `stop` of `strip` (height, width, 4), from the frame's point (`left`, `top`) on.
 
     What lies outside the frame is left as it is.
     """
@@ -64,14 +64,10 @@ def _draw(
             for x in range(pairs):
                 blue[2 * x] = blue[2 * x + 1] = np.float32(2.017) * cb[x] - np.float32(276.3)
         sample_row(y, top + (row + 0.5) * step, luma_taps, luma_weights, line, luma)
-        out = strip[row].reshape(-1)[3 * start :]
+        out = strip[row].reshape(-1).view(np.uint32)[start:]
         for x in range(count):
             grey = np.float32(1.164) * luma[x]
-            out[3 * x], out[3 * x + 1], out[3 * x + 2] = (
-                _byte(grey + red[x]),
-                _byte(grey + green[x]),
-                _byte(grey + blue[x]),
-            )
+            out[x] = _byte(grey + red[x]) | _byte(grey + green[x]) << 8 | _byte(grey + blue[x]) << 16
 
 
 @kernel

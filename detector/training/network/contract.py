@@ -1,9 +1,9 @@
 """What the runtime may assume of the two networks.
 
-The judge's `pixels` is (1, height, width, 3), RGB bytes. The steering network's is (1, height / 4, width / 4, 24): see
-`detector.classifiers.network.blocks`. The height and the width are multiples of 16. `cells` is (1, height / 8,
-width / 8, 5): a score's logit, then the distances in pixels from the cell's centre to its box's left, top, right and
-bottom.
+The judge's `pixels` is (1, height, width, 4): RGB bytes, and a fourth that it ignores and that files of the kind
+`network` lack. The steering network's is (1, height / 4, width / 4, 24): see `detector.classifiers.network.blocks`.
+The height and the width are multiples of 16. `cells` is (1, height / 8, width / 8, 5): a score's logit, then the
+distances in pixels from the cell's centre to its box's left, top, right and bottom.
 """
 
 from detector.classifiers.network import cells, render

@@ -5,10 +5,11 @@ import onnx
 import torch
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import TensorProto, helper, numpy_helper
+from torch.nn import functional
 
 from detector.training.network.contract import INPUT, OUTPUT, READOUT_UNITS
 from detector.training.network.model import Add, Conv, Network, Step
-from detector.training.network.quantise import Grid, integer_weights
+from detector.training.network.quantise import Quantised, quantise
 
 
 class _Graph:
@@ -17,8 +18,8 @@ class _Graph:
     Values are bytes up to the last layer, which stays in float. A ReLU is its grid's lower end.
     """
 
-    def __init__(self, grids: list[Grid]) -> None:
-        self.grids = grids
+    def __init__(self, quantised: Quantised) -> None:
+        self.grids, self.filters = quantised
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -31,10 +32,8 @@ class _Graph:
                 self.add(step, index)
             else:
                 self.enlarge(step, index)
-        weight, bias = network.readout()
-        product = self.node("MatMul", [self.leave(len(network.steps)), self.constant(weight.T.numpy())])
-        self.node("Add", [product, self.constant(bias.numpy())], OUTPUT)
-        channels = _convs(network)[0].direction.shape[1]
+        self.read_out(network)
+        channels = _padded(_convs(network)[0].direction).shape[1]
         pixels = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, "height", "width", channels])
         cells = helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, [1, "rows", "columns", 5])
         graph = helper.make_graph(self.nodes, "network", [pixels], [cells], self.constants)
@@ -56,16 +55,14 @@ class _Graph:
     def grid(self, index: int) -> list[str]:
         return [self.constant(self.grids[index].step), self.constant(self.grids[index].zero, np.uint8)]
 
-    def leave(self, index: int) -> str:
-        channels_last = self.node("Transpose", [f"v{index}"], perm=[0, 2, 3, 1])
-        return self.node("DequantizeLinear", [channels_last, *self.grid(index)])
+    def channels_last(self, index: int) -> str:
+        return self.node("Transpose", [f"v{index}"], perm=[0, 2, 3, 1])
 
     def conv(self, conv: Conv, source: int, index: int) -> None:
-        weight, bias = conv.folded()
-        integers, steps = integer_weights(weight, depthwise=conv.depthwise)
-        filters = [self.constant(integers, np.int8), self.constant(steps), self.constant(0 * steps, np.int8)]
-        offsets = self.constant((bias / (steps * self.grids[source].step)).round().clamp(-(2**30), 2**30), np.int32)
-        inputs = [f"v{source}", *self.grid(source), *filters, *self.grid(index), offsets]
+        weights, steps, biases = self.filters[index]
+        weights = weights if conv.depthwise else _padded(weights)
+        filters = [self.constant(weights, np.int8), self.constant(steps), self.constant(0 * steps, np.int8)]
+        inputs = [f"v{source}", *self.grid(source), *filters, *self.grid(index), self.constant(biases, np.int32)]
         self.node("QLinearConv", inputs, f"v{index}", **_geometry(conv))
 
     def add(self, step: Step, index: int) -> None:
@@ -73,19 +70,28 @@ class _Graph:
         self.node("QLinearAdd", [*inputs, *self.grid(index)], f"v{index}")
 
     def enlarge(self, step: Step, index: int) -> None:
-        coarse, fine = (f"v{source}" for source in step.inputs)
-        doubled = self.node(
-            "Resize",
-            [coarse, "", self.constant([1, 1, 2, 2])],
-            mode="nearest",
-            nearest_mode="floor",
-            coordinate_transformation_mode="asymmetric",
-        )
-        # A fine map with an odd side is one cell shorter than the doubled coarse one.
-        ends = self.node("Shape", [fine], start=2)
-        self.node(
-            "Slice", [doubled, self.constant([0, 0], np.int64), ends, self.constant([2, 3], np.int64)], f"v{index}"
-        )
+        """Cells are gathered with their channels last, which is ten times as fast as onnxruntime's Resize."""
+        value, shape = self.channels_last(step.inputs[0]), self.node("Shape", [f"v{step.inputs[1]}"])
+        zero, one, two = (self.constant(each, np.int64) for each in range(3))
+        for axis in (2, 1):
+            length = self.node("Gather", [shape, self.constant(axis + 1, np.int64)])
+            sources = self.node("Div", [self.node("Range", [zero, length, one]), two])
+            value = self.node("Gather", [value, sources], axis=axis)
+        self.node("Transpose", [value], f"v{index}", perm=[0, 3, 1, 2])
+
+    def read_out(self, network: Network) -> None:
+        last = len(network.steps)
+        features = self.node("DequantizeLinear", [self.channels_last(last), *self.grid(last)])
+        weight, bias = network.readout()
+        constants = [self.constant(weight * self.grids[last].scales), self.constant(bias)]
+        rows = self.node("Gemm", [self.node("Flatten", [features], axis=3), *constants], transB=1)
+        shape = self.node("Concat", [self.node("Shape", [features], end=3), self.constant([-1], np.int64)], axis=0)
+        self.node("Reshape", [rows, shape], OUTPUT)
+
+
+def _padded(weight: torch.Tensor) -> torch.Tensor:
+    """onnxruntime's fast convolution reads channels in fours, so RGB gains a fourth with no weight."""
+    return functional.pad(weight, (0, 0, 0, 0, 0, -weight.shape[1] % 4))
 
 
 def _geometry(conv: Conv) -> dict[str, object]:
@@ -98,10 +104,10 @@ def _geometry(conv: Conv) -> dict[str, object]:
     }
 
 
-def export(network: Network, grids: list[Grid]) -> bytes:
-    """The ONNX file, given the grid of each of the network's values."""
+def export(network: Network, canvases: torch.Tensor) -> bytes:
+    """The ONNX file, given a sample of the network's input."""
     with torch.no_grad():
-        return bytes(_Graph(grids).build(network).SerializeToString())
+        return bytes(_Graph(quantise(network, canvases)).build(network).SerializeToString())
 
 
 @torch.no_grad()
@@ -112,11 +118,11 @@ def load_exported(network: Network, exported: bytes) -> None:
     nodes = [node for node in graph.node if node.op_type == "QLinearConv"]
     for conv, node in zip(_convs(network), nodes, strict=True):
         input_step, integers, steps, offsets = (constants[node.input[index]] for index in (1, 3, 4, 8))
-        conv.direction.copy_(integers * steps[:, None, None, None])
+        conv.direction.copy_(integers[:, : conv.direction.shape[1]] * steps[:, None, None, None])
         conv.shift.copy_(offsets * steps * input_step)
-    weight, bias = (constants[node.input[1]] / torch.tensor(READOUT_UNITS) for node in graph.node[-2:])
-    network.last.direction.copy_(weight.T[..., None, None])
-    network.last.shift.copy_(bias)
+    readout, units = next(node for node in graph.node if node.op_type == "Gemm"), torch.tensor(READOUT_UNITS)
+    network.last.direction.copy_((constants[readout.input[1]] / units[:, None])[..., None, None])
+    network.last.shift.copy_(constants[readout.input[2]] / units)
 
 
 def _convs(network: Network) -> list[Conv]:

@@ -17,7 +17,6 @@ from detector.training.network.model import Network
 from detector.training.network.mosaic import Mosaics
 from detector.training.network.optimiser import Optimiser
 from detector.training.network.processor import fastest_float
-from detector.training.network.quantise import calibrate
 from detector.training.network.sampler import Sampler
 from detector.training.network.targets import BACKGROUND, assign
 from detector.training.progress import progress
@@ -68,7 +67,7 @@ class Trainer:
             if time.monotonic() - saved_at > _SAVE_EVERY_S or self._step == self._steps:
                 self._save()
                 saved_at = time.monotonic()
-        return export(self._average, calibrate(self._average, self._sample()))
+        return export(self._average, self._sample())
 
     def _sample(self) -> torch.Tensor:
         return self._network.input_of(self._mosaics.batch(16).canvases)

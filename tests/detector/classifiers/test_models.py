@@ -28,8 +28,8 @@ def in_still(rgb, model="person", **options):
     return Pipeline([load_model(model)], SearchOptions(**options), Footage.STILL).update(Frame(rgb), 0).detections
 
 
-def in_video(path, model="person", frames=None):
-    pipeline = Pipeline([load_model(model)], SearchOptions(), Footage.VIDEO)
+def in_video(path, model="person", frames=None, **options):
+    pipeline = Pipeline([load_model(model)], SearchOptions(**options), Footage.VIDEO)
     with Video(VideoFile(str(path))) as video:
         return [
             pipeline.update(each.frame, each.time_s).detections for each in itertools.islice(video.pictures(), frames)
@@ -91,7 +91,7 @@ def test_the_same_frames_and_seed_give_the_same_boxes():
         ("person", "inria-test", None, 0.95),
         ("person", "site-test", None, 0.64),
         ("person", "site-cameras", None, 0.42),
-        ("person", "night-street", None, 0.64),
+        ("person", "night-street", None, 0.69),
     ],
 )
 def test_accuracy_on_stills(model, name, min_height, floor):
@@ -107,6 +107,12 @@ def test_accuracy_on_stills(model, name, min_height, floor):
 def test_accuracy_on_video(name, floor):
     labelled = read_set(DATA / name)
     assert score(labelled, in_video(labelled.video)).ap > floor
+
+
+@needs_data
+def test_a_larger_min_height_loses_none_of_those_who_are_larger_still():
+    labelled = read_set(DATA / "tud-campus")
+    assert score(labelled, in_video(labelled.video, min_height=48)).ap > 0.78
 
 
 @needs_data

@@ -55,18 +55,18 @@ def test_a_survey_halves_and_serves_the_windows_that_suit_it():
 @pytest.mark.parametrize("zoom", [0.2, 0.45, 0.8, 1.0, 2.3])
 def test_a_rendered_crop_matches_opencv(zoom):
     coarse = np.random.default_rng(0).integers(20, 235, (8, 10, 3), np.uint8)
-    rgb, strip = cv2.resize(coarse, (601, 483), interpolation=cv2.INTER_CUBIC), np.zeros((64, 96, 3), np.uint8)
+    rgb, strip = cv2.resize(coarse, (601, 483), interpolation=cv2.INTER_CUBIC), np.zeros((64, 96, 4), np.uint8)
     render(Frame(rgb), 30.5, 20.25, zoom, strip, 8, 80)
     step = 1 / zoom
     to_source = np.array([[step, 0, 30 + step / 2], [0, step, 19.75 + step / 2]])
     expected = cv2.warpAffine(rgb, to_source, (72, 64), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    assert np.abs(strip[:, 8:80].astype(int) - expected).mean() < 1.5 + step / 2
+    assert np.abs(strip[:, 8:80, :3].astype(int) - expected).mean() < 1.5 + step / 2
     assert not strip[:, :8].any() and not strip[:, 80:].any()
 
 
 @pytest.mark.parametrize("size", [(1, 1), (10, 7)])
 def test_only_the_frame_is_drawn(size):
-    strip = np.full((32, 32, 3), GREY, np.uint8)
+    strip = np.full((32, 32, 4), GREY, np.uint8)
     render(Frame(np.full((*size, 3), 250, np.uint8)), -3, -2, 2.0, strip, 0, 32)
     expected = np.zeros((32, 32), bool)
     expected[4 : 4 + 2 * size[0], 6 : 6 + 2 * size[1]] = True
