@@ -22,7 +22,8 @@ MODE = np.dtype(
         ("evidence", "f8"),  # the log odds that the object is there
         ("peak", "f8"),  # the highest that its evidence has been, less any cost for being still
         ("liveliness", "f8"),  # from 0 to 1: how much its pixels have lately changed
-        ("born_at", "f8", 2),
+        ("stood_at", "f8", 2),  # a place that it has stayed near
+        ("stood_s", "f8"),  # since when
         ("has_travelled", "?"),
         ("prior", "f8"),  # the part of its evidence that comes from those, and from its size: see `tracking.clutter`
         ("sightings", "i8"),
@@ -95,6 +96,12 @@ def is_dormant(mode: Any) -> bool:
 
 
 @kernel
+def has_moved(mode: Any) -> float:
+    """From 0 to 1. One that has travelled counts as moving for good."""
+    return float(max(mode.liveliness, np.float64(mode.has_travelled)))
+
+
+@kernel
 def awake(belief: Belief) -> Mask:
     """Which modes are not dormant."""
     is_awake = np.empty(len(belief), np.bool_)
@@ -148,7 +155,7 @@ def _update(
             # A doubtful measurement is also a vague one.
             multiply(mode.mean, mode.covariance, means[j], covariances[j] / scores[j])
             mode.log_aspect += 0.7 * scores[j] * (log_aspects[j] - mode.log_aspect)
-            moved = max(mode.liveliness, np.float64(mode.has_travelled))
+            moved = has_moved(mode)
             proven = moved * min(max(mode.peak - _PROVEN, 0.0), 1.0)
             surprise = log_odds[j] + mode.prior + _PROVEN_BONUS * proven - mode.evidence
             gain = max(moved * _LOOK_GAIN, 1 / (1 + min(mode.sightings, _STILL_LOOKS)))
@@ -171,8 +178,8 @@ def _update(
         mode.mean[:], mode.covariance[:], mode.log_aspect = means[j], covariances[j], log_aspects[j]
         mode.evidence = mode.peak = log_odds[j] - _BIRTH_COST if is_new else -np.inf
         mode.sightings, mode.seen_s, mode.checked_s = 1, now_s, now_s
-        mode.was_at[:] = mode.born_at[:] = means[j, :2]
-        mode.was_s = mode.placed_s = now_s
+        mode.was_at[:] = mode.stood_at[:] = means[j, :2]
+        mode.was_s = mode.placed_s = mode.stood_s = now_s
     everyone = np.concatenate((belief, born))
     evidence = everyone["evidence"]
     return _without_doubles(everyone[np.argsort(-evidence)[: (evidence > _DEATH).sum()]])

@@ -10,8 +10,9 @@ from detector.boxes import overlaps
 from detector.frame import Frame
 from detector.measure import Detector, Measurement, Search
 from detector.modes import Modes
-from tracking import appearance, clutter, following, identities
+from tracking import appearance, following, identities
 from tracking.belief import COLOUR_COUNT, MODE, Belief, as_modes, awake, predict, update
+from tracking.clutter import Clutter
 from tracking.colour import ColourTracker
 from tracking.policies import Tick, policy_for
 from tracking.priors import Priors
@@ -38,6 +39,7 @@ class BayesianFilter:
         self._tracker: ColourTracker | None = None
         self._has_searched = False
         self.priors = Priors(self._lattice)
+        self._clutter = Clutter(self.priors, self._profile.still_cost)
         self._policy = policy_for(detector, self._lattice, self.priors)
         self._sweep = Sweep(self._lattice, self._profile, self.priors, self._policy.longest_sweep_s)
         self.belief: Belief = np.zeros(0, MODE)
@@ -94,14 +96,15 @@ class BayesianFilter:
 
     def _learn(self, prior: Belief, views: appearance.Views, now_s: float, elapsed_s: float) -> Modes:
         """Learn identities, looks and the scene from the posterior, and return it."""
-        clutter.weigh(self.belief, self.priors, self._profile.still_cost, elapsed_s)
+        self._clutter.weigh(self.belief, views.luma, now_s, elapsed_s)
         posterior = as_modes(self.belief)
         boxes = posterior.boxes()
         colours = np.zeros((len(boxes), COLOUR_COUNT), np.float32)
         matters = awake(self.belief) | (self.belief["seen_s"] == now_s)
         colours[matters] = views.colours(boxes[matters])
-        self._identities.update(prior, self.belief, colours, _in_clear(boxes, posterior.scores), now_s)
-        following.learn_velocities(self.belief, elapsed_s, now_s)
+        clear = _in_clear(boxes, posterior.scores)
+        self._identities.update(prior, self.belief, colours, clear, now_s)
+        following.learn_velocities(self.belief, clear, elapsed_s, now_s)
         appearance.remember(self.belief, views.luma, now_s)
         self.priors.ground.learn(posterior.means, posterior.scores, elapsed_s)
         return posterior

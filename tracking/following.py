@@ -13,6 +13,7 @@ _PARTICLE_SPREAD = (0.1, 0.12, 0.25)  # the error of a mode's best particle: see
 _PATCH_DRIFT = 0.36  # the share of its variance that is left to a mode whose patch was found
 _SAME_START = 0.06  # sizes, within which one try of a patch covers another
 _VELOCITY_S = 0.35  # the time over which velocity is averaged
+_CROWDED_VELOCITY_S = 1.5  # the same beside another, whose movement may be taken for its own
 _SLOWING_S = 3.0
 
 
@@ -26,7 +27,7 @@ def follow(
     none of them, the best particle alone is the measurement. A mode with neither stays as predicted.
     """
     expected = expected_means(belief, now_s)
-    for i, best in enumerate(_best_particles(belief, windows, scores, least)):
+    for i, best in enumerate(_best_particles(belief, expected, windows, scores, least)):
         mode = belief[i]
         if is_dormant(mode):
             continue
@@ -52,8 +53,8 @@ def follow(
 
 
 @kernel
-def _best_particles(belief: Belief, windows: Floats, scores: Floats, least: float) -> Ints:
-    """For each mode, the window with the highest posterior among those nearest to it; -1 if there is none.
+def _best_particles(belief: Belief, expected: Doubles, windows: Floats, scores: Floats, least: float) -> Ints:
+    """For each mode, the window with the highest posterior among those nearest to where it is `expected`, or -1.
 
     A window that two credible modes could claim speaks for neither, or it would drag one onto the other.
     """
@@ -64,7 +65,7 @@ def _best_particles(belief: Belief, windows: Floats, scores: Floats, least: floa
         owner, claims, nearest = -1, 0, _GATE
         for i, mode in enumerate(belief):
             if abs(x - mode.mean[0]) < reaches[i] and abs(y - mode.mean[1]) < reaches[i] and not is_dormant(mode):
-                distance = _distance(mode.mean, mode.covariance, x, y, log_size)
+                distance = _distance(expected[i], mode.covariance, x, y, log_size)
                 claims += distance < _GATE and mode.peak >= CREDIBLE
                 if distance < nearest:
                     owner, nearest = i, distance
@@ -93,15 +94,19 @@ def expected_means(belief: Belief, now_s: float) -> Doubles:
 
 
 @kernel
-def learn_velocities(belief: Belief, elapsed_s: float, now_s: float) -> None:
-    """Average in the latest step of each mode that was placed in this frame. The others slow down."""
-    for mode in belief:
+def learn_velocities(belief: Belief, clear: Doubles, elapsed_s: float, now_s: float) -> None:
+    """Average in the latest step of each mode that was placed in this frame. The others slow down.
+
+    `clear` is how unobstructed each mode is, from 0 to 1.
+    """
+    for i, mode in enumerate(belief):
         if mode.placed_s < now_s:
             mode.velocity[:] *= np.exp(-elapsed_s / _SLOWING_S)
             continue
         gap_s = now_s - mode.was_s
         if gap_s > 0:
-            share = max(1 - np.exp(-gap_s / _VELOCITY_S), 1 / (1 + mode.sightings))
+            over_s = _CROWDED_VELOCITY_S + clear[i] * (_VELOCITY_S - _CROWDED_VELOCITY_S)
+            share = max(1 - np.exp(-gap_s / over_s), 1 / (1 + mode.sightings))
             mode.velocity[:] += share * ((mode.mean[:2] - mode.was_at) / gap_s - mode.velocity)
         mode.was_at[:], mode.was_s = mode.mean[:2], now_s
         if mode.seen_s == now_s:

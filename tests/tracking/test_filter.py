@@ -160,3 +160,17 @@ def test_what_has_never_moved_needs_better_evidence(score, step, is_reported):
 def test_someone_who_walked_in_and_stopped_stays_reported():
     scenes = [[(60 + 4 * min(index, 20), 120, 80)] for index in range(300)]
     assert all(len(found) == 1 for found in reported(JudgedBlobs([], score=0.6), scenes, fps=2)[15:])
+
+
+def test_a_post_does_not_inherit_the_evidence_of_someone_who_vanished_behind_it():
+    class Yard(JudgedBlobs):
+        def resolve(self, windows, scores, effort):
+            found = super().resolve(windows, scores, effort)
+            is_post = np.isclose(found.boxes_xyxy[:, 3] - found.boxes_xyxy[:, 1], 76)
+            return found._replace(scores=np.where(is_post, 0.4, found.scores))
+
+    post = (200, 120, 76)
+    scenes = [[post]] * 20 + [[post, (60 + 7 * index, 120, 80)] for index in range(21)] + [[post]] * 150
+    counts = [len(found) for found in reported(Yard([]), scenes)]
+    assert counts[28:41] == [1] * 13
+    assert not any(counts[70:])
