@@ -23,32 +23,31 @@ def fill_blocks(frame: Frame, octave: int, left: int, top: int, blocks: Bytes, s
 
 @kernel
 def _regroup(y: Bytes, u: Bytes, v: Bytes, left: int, top: int, blocks: Bytes, start: int, stop: int) -> None:
-    """It moves a block's four lumas of a row as one number, and its two chromas of a row as another."""
-    luma, chroma = np.full(4 * (stop - start), GREY, np.uint8), np.full(2 * (stop - start), _NO_COLOUR, np.uint8)
-    quads, pairs, flat = luma.view(np.uint32), chroma.view(np.uint16), blocks.reshape(-1)
-    out_quads, out_pairs = flat.view(np.uint32), flat.view(np.uint16)
+    """A block is written as three numbers of eight bytes, which is several times as fast as 24 single ones."""
+    count, out = stop - start, blocks.reshape(-1).view(np.uint64)
+    luma, chroma = np.full((4, 4 * count), GREY, np.uint8), np.full((4, 2 * count), _NO_COLOUR, np.uint8)
+    quads, pairs = luma.view(np.uint32), chroma.view(np.uint16)
     for row in range(len(blocks)):
-        first = row * blocks.shape[1] + start
-        for down in range(4):
-            _copy_row(y, top + 4 * row + down, left, GREY, luma)
-            for column in range(len(quads)):
-                out_quads[np.uint64(6 * (first + column) + down)] = quads[column]
-        for down in range(2):
-            _copy_row(u, top // 2 + 2 * row + down, left // 2, _NO_COLOUR, chroma)
-            for column in range(len(pairs)):
-                out_pairs[np.uint64(12 * (first + column) + 8 + down)] = pairs[column]
-            _copy_row(v, top // 2 + 2 * row + down, left // 2, _NO_COLOUR, chroma)
-            for column in range(len(pairs)):
-                out_pairs[np.uint64(12 * (first + column) + 10 + down)] = pairs[column]
+        _copy_rows(y, top + 4 * row, left, GREY, luma, 0, 4)
+        _copy_rows(u, top // 2 + 2 * row, left // 2, _NO_COLOUR, chroma, 0, 2)
+        _copy_rows(v, top // 2 + 2 * row, left // 2, _NO_COLOUR, chroma, 2, 2)
+        first = 3 * (row * blocks.shape[1] + start)
+        for x in range(count):
+            out[np.uint64(first + 3 * x)] = np.uint64(quads[0, x]) | np.uint64(quads[1, x]) << 32
+            out[np.uint64(first + 3 * x + 1)] = np.uint64(quads[2, x]) | np.uint64(quads[3, x]) << 32
+            blue = np.uint64(pairs[0, x]) | np.uint64(pairs[1, x]) << 16
+            out[np.uint64(first + 3 * x + 2)] = blue | np.uint64(pairs[2, x]) << 32 | np.uint64(pairs[3, x]) << 48
 
 
 @kernel
-def _copy_row(plane: Bytes, row: int, left: int, outside: int, out: Bytes) -> None:
-    """The parts of `out` that lie beyond the plane's sides are left as they are."""
-    first, end = max(-left, 0), min(len(out), plane.shape[1] - left)
-    if 0 <= row < len(plane):
-        for i in range(first, end):
-            out[np.uint64(i)] = plane[np.uint64(row), np.uint64(left + i)]
-    else:
-        for i in range(first, end):
-            out[np.uint64(i)] = outside
+def _copy_rows(plane: Bytes, top: int, left: int, outside: int, out: Bytes, into: int, count: int) -> None:
+    """Fill `count` rows of `out`, from row `into`. What lies beyond the plane's sides is left as it is."""
+    first = max(-left, 0)
+    length = min(out.shape[1], plane.shape[1] - left) - first
+    for down in range(count):
+        if 0 <= top + down < len(plane):
+            for x in range(length):
+                out[into + down, np.uint64(first + x)] = plane[top + down, np.uint64(left + first + x)]
+        else:
+            for x in range(length):
+                out[into + down, np.uint64(first + x)] = outside
