@@ -210,10 +210,17 @@ class JudgeNetwork(Network):
         self._add(_fresh(192, 192, 3, depthwise=True))
         self._add(_fresh(192, 128))
         self._add(_fresh(128, 128, 3, depthwise=True))
+        self._add_residual(128)
         self._merge(self._add(_fresh(128, 64)), self._add(_fresh(64, 64), fine))
         self._add(_fresh(64, 64, 3))
+        self._add_residual(64)
         self._add(_fresh(64, 64, 3, depthwise=True, relu=False))
         self._add(_fresh(64, 64))
+
+    def _add_residual(self, channels: int) -> None:
+        start = len(self.steps)
+        self._add(_fresh(channels, 3 * channels // 4, 3))
+        self._add(Add(), start, self._add(_fresh(3 * channels // 4, channels, relu=False)))
 
 
 def _thinned(x: Tensor) -> Tensor:

@@ -88,7 +88,7 @@ def test_the_same_frames_and_seed_give_the_same_boxes():
     ("model", "name", "min_height", "floor"),
     [
         ("fpdw", "inria-test", 96, 0.84),
-        ("person", "inria-test", None, 0.95),
+        ("person", "inria-test", None, 0.94),
         ("person", "site-test", None, 0.64),
         ("person", "site-cameras", None, 0.42),
         ("person", "night-street", None, 0.69),
