@@ -50,6 +50,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         default=40, ge=0, description="first-stage particles for a certain mode that a filter predicts"
     )
     still_cost: float = Field(default=0.3, ge=0, description="the log odds that a filter takes from what never moves")
+    interval_s: float = Field(default=0.0, ge=0, le=2, description="the least time between a filter's updates")
     urgent: float | None = Field(
         default=None, description="for a `resolve` that judges for itself: the raw score that earns a look at once"
     )

@@ -38,6 +38,7 @@ class BayesianFilter:
         self._identities = identities.Identities(ids)
         self._tracker: ColourTracker | None = None
         self._has_searched = False
+        self._rested_s = 0.0  # the time of the frames that the profile's interval has passed over
         self.priors = Priors(self._lattice)
         self._clutter = Clutter(self.priors, self._profile.still_cost)
         self._policy = policy_for(detector, self._lattice, self.priors)
@@ -46,7 +47,10 @@ class BayesianFilter:
 
     def update(self, frame: Frame, now_s: float, elapsed_s: float, rng: np.random.Generator) -> Estimate:
         """`now_s` rises by `elapsed_s`, which is above zero, at each call."""
-        if self._has_searched and not self._sweep.is_due(now_s) and not awake(self.belief).any():
+        elapsed_s += self._rested_s
+        is_resting = elapsed_s < self._profile.interval_s - 1e-3
+        self._rested_s = elapsed_s if is_resting and self._has_searched else 0.0
+        if self._has_searched and (is_resting or not (self._sweep.is_due(now_s) or awake(self.belief).any())):
             return Estimate(as_modes(self.belief), self.belief["track_id"].copy(), None)
         prior, views = self.belief, appearance.Views.of(frame)
         # Equation 4: p(X_t | Z_1:t-1)

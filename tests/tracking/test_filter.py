@@ -174,3 +174,11 @@ def test_a_post_does_not_inherit_the_evidence_of_someone_who_vanished_behind_it(
     counts = [len(found) for found in reported(Yard([]), scenes)]
     assert counts[28:41] == [1] * 13
     assert not any(counts[70:])
+
+
+def test_a_model_of_slow_things_searches_only_once_in_its_interval(blobs):
+    blobs.profile = blobs.profile.model_copy(update={"interval_s": 0.5})
+    results = play(blobs, [[(60 + 2 * index, 120, 80)] for index in range(31)])
+    assert [result.windows > 0 for result in results] == [index % 5 == 0 for index in range(31)]
+    assert [result.detections.above(0.5).track_ids.tolist() for result in results] == [[1]] * 31
+    assert centres(results[-1].detections)[0] == pytest.approx([120, 120], abs=5)
