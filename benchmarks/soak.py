@@ -1,7 +1,8 @@
 """Eight RTSP cameras and a real service, with faults injected: `python -m benchmarks.soak [--minutes 30]`.
 
-For the first two thirds only the cameras fail, so that the same processes live long enough to show a leak. In the
-last third the processes fail. Uploads and subscribers come and go throughout.
+For the first two thirds only the cameras fail, four at a time, so that the same processes live long enough to show a
+leak. In the last third the processes and the disk fail. Uploads, subscribers and clips come and go throughout. Every
+fault occurs at least once, and a wrong response to any ends the run.
 """
 
 import argparse
@@ -9,117 +10,58 @@ import itertools
 import json
 import os
 import random
-import signal
 import statistics
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.soak_faults import CAMERA_FAULTS, CAMERA_FPS, PROCESS_FAULTS, SEARCH_FPS, SIZE, SLOW_FILE, Fault, Site
+from tests.app.media.test_video import read
 from tests.app.support.cameras import Cable, RtspCamera, RtspServer
-from tests.app.support.media import encoded, finds_the_person, scene
-from tests.app.support.server import Server, receive
+from tests.app.support.media import encoded, scene, write_video
+from tests.app.support.namespaces import small_disk
+from tests.app.support.server import Server
+from tests.app.support.yard import write_walk
 
 STREAMS = 8
-SIZE, CAMERA_FPS, SEARCH_FPS = (384, 320), 5, 2
-OUTAGE_S = 8.0
-CAMERA_FAULT_EVERY_S, PROCESS_FAULT_EVERY_S = 20.0, 60.0
+FAULTS_AT_ONCE = 4
+DISK_MIB = 512
 WARM_UP_SHARE = 0.15
 
 
-@dataclass
-class Site:
-    server: Server
-    cameras: dict[str, RtspCamera]
-    cables: dict[str, Cable]
-    seconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-
-    def time(self, what: str, wait: Callable[[], object]) -> None:
-        started = time.monotonic()
-        wait()
-        self.seconds[what].append(time.monotonic() - started)
-
-    def see_people(self, names: Iterable[str]) -> None:
-        """Wait until each stream finds the person in a frame that arrives after now."""
-        now = datetime.now(UTC)
-        for name in names:
-            self.server.result(name, lambda new: datetime.fromisoformat(new["time"]) > now and finds_the_person(new))
-
-    def use(self) -> dict[str, float]:
-        processes = [self.server.process, *self.server.workers()]
-        return {
-            "memory_mib": sum(process.memory_info().rss for process in processes) / 2**20,
-            "threads": sum(process.num_threads() for process in processes),
-            "descriptors": sum(process.num_fds() for process in processes),
-        }
-
-
-def silence(site: Site, name: str) -> None:
-    site.cables[name].silent, ends = True, time.monotonic() + OUTAGE_S + random.uniform(0, 4)
-    site.time("silent camera: noticed", lambda: site.server.wait_for(name, "reconnecting"))
-    time.sleep(max(0, ends - time.monotonic()))
-    site.cables[name].silent = False
-    site.time("silent camera: frames after its return", lambda: site.see_people([name]))
-
-
-def cut(site: Site, name: str) -> None:
-    with site.server.socket(f"/v1/streams/{name}/ws") as socket:
-        site.cables[name].cut()
-        site.time("connection cut: live again", lambda: [receive(socket, "status") for _ in range(2)])
-
-
-def damage(site: Site, name: str) -> None:
-    site.cameras[name].damage = lambda data: data[:6] + bytes(random.choices(range(4, 256), k=len(data)))
-    time.sleep(2)
-    site.cameras[name].damage = None
-    site.time("damaged frames: people again", lambda: site.see_people([name]))
-
-
-def kill_worker(site: Site, _: str) -> None:
-    site.server.workers()[0].kill()
-    site.time("worker process killed: all streams again", lambda: site.see_people(site.cameras))
-    # What the same would take with a core to itself.
-    site.seconds["CPU time of its replacement by then"].append(sum(site.server.workers()[0].cpu_times()[:2]))
-
-
-def freeze_worker(site: Site, _: str) -> None:
-    site.server.workers()[0].send_signal(signal.SIGSTOP)
-    site.time("worker process frozen: all streams again", lambda: site.see_people(site.cameras))
-
-
-def kill_service(site: Site, _: str) -> None:
-    site.time("service killed and started: all streams again", lambda: _restart(site))
-
-
-def _restart(site: Site) -> None:
-    site.server.restart()
-    site.see_people(site.cameras)
-
-
-def inject(
-    site: Site, faults: list[Callable[[Site, str], None]], every_s: float, for_s: float
-) -> list[dict[str, float]]:
-    """What the service's processes use after each fault."""
-    use, photo = [], encoded(scene(size=SIZE))
-    rounds = zip(range(round(for_s / every_s)), itertools.cycle(faults), itertools.cycle(site.cameras))
-    started = time.monotonic()
-    for number, fault, name in rounds:
-        fault(site, name)
-        site.server.http.post("/v1/detect", content=photo).raise_for_status()
-        site.server.http.get(f"/v1/streams/{name}/snapshot.jpg").raise_for_status()
-        time.sleep(max(0, started + (number + 1) * every_s - time.monotonic()))
-        use.append(site.use())
+def inject(site: Site, faults: list[Fault], at_once: int, for_s: float) -> list[dict[str, float]]:
+    """What the service's processes use after each round of faults."""
+    use, photo, ends_s = [], encoded(scene(size=SIZE)), time.monotonic() + for_s
+    turns = zip(itertools.cycle(faults), itertools.cycle(site.cameras))
+    with ThreadPoolExecutor(at_once) as pool:
+        while time.monotonic() < ends_s or len(use) * at_once < len(faults):
+            started = [(pool.submit(fault, site, name), name) for fault, name in itertools.islice(turns, at_once)]
+            for fault, name in started:
+                fault.result()
+                site.see_people([name])
+                site.server.http.post("/v1/detect", content=photo).raise_for_status()
+                site.server.http.get(f"/v1/streams/{name}/snapshot.jpg").raise_for_status()
+            use.append(site.use())
     return use
+
+
+def write_files(folder: Path) -> None:
+    walk = [picture.frame.rgb for picture in read(write_walk(folder / "walk.mp4"))]
+    write_video(folder / "walks.mp4", (walk + walk[::-1]) * 2)
+    noise = np.random.default_rng(0).integers(0, 255, (30, 160, 192, 3), np.uint8)
+    write_video(folder / SLOW_FILE, list(noise), codec="mjpeg", pix_fmt="yuvj420p")
 
 
 def build_site(stack: ExitStack) -> Site:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     rtsp = stack.enter_context(RtspServer(folder))
-    site = Site(stack.enter_context(Server(folder)).ready(), {}, {})
+    prefix, disk = stack.enter_context(small_disk(folder / "data", DISK_MIB))
+    site = Site(stack.enter_context(Server(folder, prefix=prefix)).ready(), rtsp, disk, {}, {})
+    write_files(site.server.media_dir)
     for number, codec in zip(range(STREAMS), itertools.cycle(["libx264", "libx265", "libx264", "mjpeg"])):
         name = f"camera{number}"
         site.cameras[name] = stack.enter_context(RtspCamera(rtsp, name, codec=codec, fps=CAMERA_FPS, size=SIZE))
@@ -130,13 +72,15 @@ def build_site(stack: ExitStack) -> Site:
 
 
 def soak(site: Site, total_s: float) -> dict[str, object]:
-    use = inject(site, [silence, cut, damage], CAMERA_FAULT_EVERY_S, total_s * 2 / 3)
+    started_s = time.monotonic()
+    use = inject(site, CAMERA_FAULTS, FAULTS_AT_ONCE, total_s * 2 / 3)
+    camera_minutes = (time.monotonic() - started_s) / 60
     streams, unplanned = site.server.streams(), site.server.log.count("starting another")
     load = os.getloadavg()[2]
-    inject(site, [kill_worker, freeze_worker, kill_service], PROCESS_FAULT_EVERY_S, total_s / 3)
+    inject(site, PROCESS_FAULTS, 1, started_s + total_s - time.monotonic())
     warm = round(WARM_UP_SHARE * len(use))
     return {
-        "minutes_between_first_and_last_use": (len(use) - 1 - warm) * CAMERA_FAULT_EVERY_S / 60,
+        "minutes_of_camera_faults": round(camera_minutes, 1),
         "use_first_last_most": {
             key: [round(value, 1) for value in (use[warm][key], use[-1][key], max(each[key] for each in use))]
             for key in use[0]

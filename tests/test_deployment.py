@@ -1,12 +1,18 @@
 import json
 import re
 import subprocess
+import sys
 import tomllib
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from app.api import deepstack
 from tests.app.support.programs import ROOT, program
+from tests.support.manual import examples
 
 
 def pins(name):
@@ -34,3 +40,24 @@ def test_the_pins_cover_pyproject_and_agree():
         for requirement in map(Requirement, requirements):
             assert pins(name)[canonicalize_name(requirement.name)] in requirement.specifier
     assert pins("requirements.txt").items() <= pins("requirements-dev.txt").items()
+
+
+def test_the_image_turns_telemetry_off_before_it_runs_anything():
+    before_running = (ROOT / "Dockerfile").read_text().partition("\nRUN ")[0].replace("\\\n", " ")
+    assert re.search(r"^ENV .*\bORT_DISABLE_TELEMETRY=1\b", before_running, re.MULTILINE)
+
+
+def test_training_turns_hugging_faces_telemetry_off():
+    check = "import detector.training, os; print(*(os.environ[name] for name in os.environ if 'TELEMETRY' in name))"
+    environment = {"PYTHONPATH": str(ROOT), "HF_HUB_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", check], env=environment).split() == [b"1", b"false"]
+
+
+def test_frigates_example_reaches_another_machine_and_keeps_what_we_report():
+    pages = [page.relative_to(ROOT) for page in ROOT.glob("docs/*.md")]
+    (example,) = (yaml.safe_load(code) for page in pages for _, code in examples(page) if "type: deepstack" in code)
+    (detector,) = example["detectors"].values()
+    address = urlsplit(detector["api_url"])
+    assert not ip_address(address.hostname).is_loopback
+    assert address.path in [route.path for route in deepstack.router.routes] and detector["api_key"]
+    assert example["objects"]["filters"]["person"] == {"min_score": 0.5, "threshold": 0.5}

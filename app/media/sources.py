@@ -20,6 +20,8 @@ _HTTP = _LIVE | {"protocol_whitelist": "http,https,tcp,tls", "format_whitelist":
 _RTSP = _LIVE | {
     "protocol_whitelist": "rtp,udp,tcp,tls",
     "rtsp_flags": "prefer_tcp",
+    # Without a queue, as by default over TCP, FFmpeg passes over the packets that a camera or a relay has dropped.
+    "reorder_queue_size": "10",
     "allowed_media_types": "video",
     "buffer_size": str(4 * limits.MIB),
 }

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, cast
 
 import cv2
@@ -61,4 +62,5 @@ def _stretched(planes: Planes, ratio: float) -> Planes:
     fit = min(math.sqrt(limits.VIDEO_PIXELS / math.prod(sides)), 1)
     half_width, half_height = (max(round(fit * side / 2), 1) for side in sides)
     sizes = ((scale * half_width, scale * half_height) for scale in (2, 1, 1))
-    return Planes(*(cast(Bytes, cv2.resize(plane, size)) for plane, size in zip(planes, sizes, strict=True)))
+    resize = partial(cv2.resize, interpolation=cv2.INTER_CUBIC)  # far people are lost in the blur of a linear one
+    return Planes(*(cast(Bytes, resize(plane, size)) for plane, size in zip(planes, sizes, strict=True)))

@@ -1,20 +1,23 @@
 """Reading the packets of a camera or a video file."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Self
 
 import av
 from av.container import InputContainer
 
-from app.domain.sources import Source, VideoFile, may_be_recording
+from app.domain.sources import LocalCamera, Source, VideoFile, may_be_recording
 from app.media.decoding import Decoder, Packet
 from app.media.faults import SILENT, UNKNOWN_CODEC, VideoError, explain
+from app.media.keep_alive import answers_keep_alive
 from app.media.losses import losses_in_this_thread
 from app.media.picture import Picture
 from app.media.recording import Encoding
 from app.media.sources import TIMEOUT_S, open_source
 
+# An RTSP session expires after this long. A new one starts with a key frame, unless the camera's encoder has hung.
+LONGEST_QUIET_S = 60.0
 _TIMED_FORMATS = ("rtsp", "mpegts", "flv", "live_flv", "mov", "matroska")
 
 
@@ -23,7 +26,8 @@ class Video:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._waiting_since = time.monotonic()
+        self._waiting_since = self._video_at_s = time.monotonic()
+        self._has_sent = False
         try:
             self._container = open_source(source)
         except av.FFmpegError as error:
@@ -40,6 +44,7 @@ class Video:
         self.decoder = Decoder(codec, self.step_s, None if flag == codec.sample_aspect_ratio else flag)
         # FFmpeg makes timestamps up for the formats that have none.
         self.has_clock = self._container.format.name.split(",")[0] in _TIMED_FORMATS
+        self.is_local = isinstance(source, LocalCamera)
         self.is_recording = isinstance(source, VideoFile) or (may_be_recording(source) and bool(self.frame_count))
 
     def __enter__(self) -> Self:
@@ -56,23 +61,41 @@ class Video:
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets, the last of them an empty one that drains the decoder."""
-        self._waiting_since = time.monotonic()
-        try:
-            # Every stream is read, or a camera that goes on sending only sound would never time out.
-            for packet in self._marking_losses(self._container.demux()):
-                if self._has_timed_out():
-                    raise VideoError(SILENT)
-                if packet.stream.index == self._stream.index:
-                    yield packet
-                    self._waiting_since = time.monotonic()
-        except av.FFmpegError as error:
-            raise self._explain(error) from None
+        self._waiting_since = self._video_at_s = time.monotonic()
+        while (yield from self._packets_until_silence()):
+            self._waiting_since = time.monotonic()
 
     def pictures(self) -> Iterator[Picture]:
         """Every picture that can be decoded, at the media's own times."""
         for packet in self.packets():
             yield from self.decoder.decode(packet)
         self.decoder.require_pictures()
+
+    def _packets_until_silence(self) -> Generator[Packet, None, bool]:
+        """Returns whether to go on waiting, for a camera that is silent but there."""
+        try:
+            # Every stream is read, or a camera that goes on sending only sound would never time out.
+            for packet in self._marking_losses(self._container.demux()):
+                is_ours = packet.stream.index == self._stream.index
+                if self._has_timed_out():
+                    self._require_answer()
+                    yield from [packet] * (is_ours and bool(packet.size))
+                    return True
+                if is_ours:
+                    yield packet
+                    self._has_sent |= bool(packet.size)
+                    self._waiting_since = self._video_at_s = time.monotonic()
+        except av.FFmpegError as error:
+            if not (self._has_timed_out() and self._container.format.name == "rtsp"):
+                raise self._explain(error) from None
+            self._require_answer()
+            return True
+        return False
+
+    def _require_answer(self) -> None:
+        may_be_quiet = self._has_sent and time.monotonic() - self._video_at_s < LONGEST_QUIET_S
+        if not (may_be_quiet and answers_keep_alive(self._source)):
+            raise VideoError(SILENT)
 
     def _marking_losses(self, packets: Iterator[Packet]) -> Iterator[Packet]:
         """A frame is handed over once the next has begun, so a loss may belong to either."""

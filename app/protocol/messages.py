@@ -33,6 +33,13 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class AcceptView:
+    """The run's zones and lines fit what its camera sees now, even if that has moved."""
+
+    run: int
+
+
+@dataclass(frozen=True)
 class Stop:
     run: int
 
@@ -207,5 +214,5 @@ class Report:
     notice: Notice
 
 
-Command = Configure | KeepBuffers | Start | Edit | Stop | StopClip | Ask
+Command = Configure | KeepBuffers | Start | Edit | AcceptView | Stop | StopClip | Ask
 Message = Answer | Heartbeat | Turn | Report

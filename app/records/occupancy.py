@@ -63,6 +63,12 @@ class OccupancyLog:
         if unsaved:
             self._database.submit(partial(_save, unsaved))
 
+    def redate(self, times_ms: range, shift_ms: int) -> None:
+        """Shift the history, crossings included, that a wrong clock dated in that range."""
+        self._open = {stream: period for stream, period in self._open.items() if period.start_ms not in times_ms}
+        self.save()
+        self._database.submit(partial(counts.redate, times_ms, shift_ms))
+
     def watched_until_ms(self, stream: str) -> int | None:
         """The time of the last frame, if a period is open."""
         return self._open[stream].end_ms if stream in self._open else None

@@ -13,10 +13,11 @@ from detector.arrays import Bytes, Floats
 
 STILL_S = 20.0
 _MOTION = 16.0  # grey levels, in any pixel of the thumbnail
-_TEXTURE = 3  # grey levels between neighbours; smooth parts repeat in a live picture too
+_PATCH = 13, 13
+_TEXTURE = 0.4  # of a patch's pixels vary both across and down; flat parts and plain edges repeat in a live picture too
 _LEAST_TEXTURED = 0.002
-_PATCH = np.ones((5, 5), np.uint8)
-_REPEATED = 0.08  # of the textured patches; coding a frozen picture again changes many of them
+_REPEATED = 0.01  # of the textured patches; coding a frozen picture again, under a clock, changes nearly all of them
+_REPEATED_IF_FLAT = 0.08
 _LEAST_REPEATS = 2
 _LIVE_KEYFRAMES = 6  # in a row, since a change of the encoder's quality changes every patch
 _CARD = 0.8  # of the picture has one shade
@@ -61,6 +62,11 @@ class StillnessCheck:
 
 def _is_repeat(before: Bytes, after: Bytes) -> bool:
     """Whether whole patches are the same to the last bit, which noise all but rules out."""
-    same = cv2.erode((before == after).astype(np.uint8), _PATCH)
-    textured = cv2.morphologyEx(before, cv2.MORPH_GRADIENT, _PATCH[:3, :3]) > _TEXTURE
-    return bool((same[textured] if textured.mean() >= _LEAST_TEXTURED else same).mean() >= _REPEATED)
+    same = cv2.erode((before == after).view(np.uint8), np.ones(_PATCH, np.uint8))
+    if not same.any():
+        return False
+    varies = cv2.compare(cv2.Sobel(before, cv2.CV_16S, 1, 1, ksize=1), np.zeros(1), cv2.CMP_NE)
+    textured = cv2.blur(varies, _PATCH) > 255 * _TEXTURE
+    if textured.mean() < _LEAST_TEXTURED:
+        return bool(same.mean() >= _REPEATED_IF_FLAT)
+    return bool(same[textured].mean() >= _REPEATED)

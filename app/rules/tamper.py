@@ -18,7 +18,7 @@ from detector.frame import Frame
 CHECK_S = 0.5
 STEADY_S = 1.5  # a view must first hold still, so that a moving camera raises nothing
 HOLD_S = 3.0
-ACCEPT_S = 60.0  # then a new view that has held still is the view
+ACCEPT_S = 60.0  # then a new view that has held still is the view, unless shapes were drawn on the old one
 _MEMORY_S = 4.0
 _MOST_LEARNT = 0.5  # from one check
 
@@ -51,7 +51,10 @@ class _State(BaseModel):
 
 
 class TamperCheck:
+    """Set `has_shapes` while zones or lines are drawn on the view. Only `accept_view` then takes a moved camera's."""
+
     def __init__(self, saved: Saved | None = None) -> None:
+        self.has_shapes = False
         self._state = _State.model_validate(saved or {})
         self._memory = _unpacked(self._state.memory) if self._state.memory else None
         self._new_view: Floats | None = None
@@ -80,8 +83,11 @@ class TamperCheck:
         detail, memory = _detail(thumbnail(frame)) * clear, self._memory * clear
         if _compare(detail, memory, _ALIGNED) != "moved":
             return False
-        shift, peak = cv2.phaseCorrelate(detail * _WINDOW, memory * _WINDOW)
-        return (peak >= _SURE_SHIFT and math.hypot(*shift) >= _LEAST_SHIFT) or _compare(detail, memory) == "moved"
+        return (_shift(detail, memory) or 0) >= _LEAST_SHIFT or _compare(detail, memory) == "moved"
+
+    def accept_view(self) -> list[EventDetails]:
+        """Someone has said that the shapes fit what a moved camera sees now."""
+        return self.forget_view() if self.impairment == "moved" else []
 
     def forget_view(self) -> list[EventDetails]:
         """Learn the view afresh. Returns the event that ends its impairment, if one was raised."""
@@ -129,12 +135,27 @@ class TamperCheck:
         if self._new_view is None or _compare(detail, self._new_view):  # a camera on a tour has no one new view
             self._new_view, state.changed_s = detail, 0
         state.changed_s = state.changed_s + step_s if state.change == "moved" else 0
-        if state.changed_s >= ACCEPT_S:
+        if state.changed_s >= ACCEPT_S and (not self.has_shapes or self._is_in_place(detail)):
             self._memory, self._state = detail, _State(checked_s=state.checked_s)
         elif state.restored_s >= STEADY_S:
             state.impairment = None
-            return [EventDetails(type=EventType.CAMERA_RESTORED)]
-        return []
+        else:
+            return []
+        return [EventDetails(type=EventType.CAMERA_RESTORED)]
+
+    def _is_in_place(self, detail: Floats) -> bool:
+        """Whether what is left of the old view lies where it did, as after snow, or behind a parked lorry."""
+        assert self._memory is not None
+        scene = np.zeros_like(detail)
+        inside_captions(scene)[:] = inside_captions(detail)  # captions stay in place however the camera turns
+        shift = _shift(scene, self._memory)
+        return shift is not None and shift < _LEAST_SHIFT
+
+
+def _shift(detail: Floats, memory: Floats) -> float | None:
+    """In pixels of the thumbnail. None if the two have too little in common to tell."""
+    shift, peak = cv2.phaseCorrelate(detail * _WINDOW, memory * _WINDOW)
+    return math.hypot(*shift) if peak >= _SURE_SHIFT else None
 
 
 def _packed(detail: Floats) -> str:

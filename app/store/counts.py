@@ -15,6 +15,15 @@ from app.domain.shapes import Line
 
 BUCKET_MS = 300_000  # it divides every time zone's offset
 
+_ADD_CROSSINGS = (
+    "INSERT INTO crossings VALUES (?, ?, ?, ?)"
+    " ON CONFLICT DO UPDATE SET inward = inward + excluded.inward, outward = outward + excluded.outward"
+)
+_ADD_OCCUPANCY = (
+    "INSERT INTO occupancy VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET watched_s = watched_s"
+    " + excluded.watched_s, person_s = person_s + excluded.person_s, peak = max(peak, excluded.peak)"
+)
+
 
 class Total(NamedTuple):
     inward: int
@@ -78,11 +87,7 @@ def add_crossing(stream: str, line: Line, direction: Direction, time_ms: int, co
         return
     step = int(direction == "in"), int(direction == "out")
     connection.execute("UPDATE counters SET inward = inward + ?, outward = outward + ? WHERE id = ?", (*step, counter))
-    connection.execute(
-        "INSERT INTO crossings VALUES (?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET inward = inward + excluded.inward, outward = outward + excluded.outward",
-        (counter, time_ms - time_ms % BUCKET_MS, *step),
-    )
+    connection.execute(_ADD_CROSSINGS, (counter, time_ms - time_ms % BUCKET_MS, *step))
 
 
 def totals(stream: str, connection: sqlite3.Connection) -> dict[str, Total]:
@@ -105,11 +110,7 @@ def crossings(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Con
 
 
 def add_occupancy(stream: str, buckets: Iterable[Occupancy], connection: sqlite3.Connection) -> None:
-    connection.executemany(
-        "INSERT INTO occupancy VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET watched_s = watched_s"
-        " + excluded.watched_s, person_s = person_s + excluded.person_s, peak = max(peak, excluded.peak)",
-        [(stream, *astuple(bucket)) for bucket in buckets],
-    )
+    connection.executemany(_ADD_OCCUPANCY, [(stream, *astuple(bucket)) for bucket in buckets])
 
 
 def occupancy(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[Occupancy]:
@@ -141,6 +142,26 @@ def gaps(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connecti
             found.append((reached_ms, start_ms))
         reached_ms = max(reached_ms, end_ms)
     return found
+
+
+def redate(times_ms: range, shift_ms: int, connection: sqlite3.Connection) -> None:
+    """Shift the history that a wrong clock dated in that range. A bucket joins the one that holds its middle."""
+    values = {"start": times_ms.start, "stop": times_ms.stop, "shift": shift_ms, "bucket": BUCKET_MS}
+    overlapping = "start_ms > :start - :bucket AND start_ms < :stop"
+    moved = "((max(start_ms, :start) + min(start_ms + :bucket, :stop)) / 2 + :shift) / :bucket * :bucket"
+    for table, columns, merge in (
+        ("crossings", f"counter, {moved}, inward, outward", _ADD_CROSSINGS),
+        ("occupancy", f"stream, {moved}, watched_s, person_s, peak", _ADD_OCCUPANCY),
+    ):
+        rows = connection.execute(f"DELETE FROM {table} WHERE {overlapping} RETURNING {columns}", values).fetchall()
+        connection.executemany(merge, rows)
+    for table, changes, column in (
+        ("watched", "start_ms = start_ms + :shift, end_ms = end_ms + :shift", "start_ms"),
+        ("counters", "since_ms = since_ms + :shift", "since_ms"),
+        ("counters", "retired_ms = retired_ms + :shift", "retired_ms"),
+    ):
+        within = f"{column} >= :start AND {column} < :stop"
+        connection.execute(f"UPDATE OR REPLACE {table} SET {changes} WHERE {within}", values)
 
 
 def forget_stream(stream: str, connection: sqlite3.Connection) -> None:

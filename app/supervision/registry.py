@@ -87,24 +87,14 @@ class Registry:
             return self.launch(stored)
 
     async def edit(self, name: str, changes: Mapping[str, object], expected: Expected = None) -> Stream:
-        """Change some fields. The running stream takes them over, unless its source must be opened again."""
-        async with self._changing:
-            stream = self[name]
-            check_revision(stream.revision, expected)
-            old, stored = stream.spec, self._edited(stream, changes)
-            spec = stored.spec
-            if spec == old and not stream.awaits_save:
-                return stream
-            if (spec.models, spec.rule_labels) != (old.models, old.rule_labels):
-                await check_labels(spec, self.supervisor)
-            stays_ended = stream.state is State.ENDED and not self._must_open(stream, spec)
-            await self._database.configure(partial(table.save, replace(stored, ended=stays_ended)))
-            if self._must_open(stream, spec):  # asked again, since a file may have ended meanwhile
-                self._reopen(stream, stored)
-            else:
-                stream.spec, stream.revision = spec, stored.revision
-                self.supervisor.edit(stream)
-            return stream
+        """Change some fields. The running stream takes them over, unless its source must be opened again.
+
+        Whoever saves zones or lines, even unchanged, has seen them on the present view.
+        """
+        stream = await self._edit(name, changes, expected)
+        if changes.keys() & {"zones", "lines"}:
+            self.supervisor.accept_view(stream)
+        return stream
 
     async def remove(self, name: str, expected: Expected = None) -> None:
         async with self._changing:
@@ -123,6 +113,25 @@ class Registry:
 
     def _source(self, spec: StreamSpec, any_file: bool) -> Source:
         return parse_source(spec.source, None if any_file else self._media_dir)
+
+    async def _edit(self, name: str, changes: Mapping[str, object], expected: Expected) -> Stream:
+        async with self._changing:
+            stream = self[name]
+            check_revision(stream.revision, expected)
+            old, stored = stream.spec, self._edited(stream, changes)
+            spec = stored.spec
+            if spec == old and not stream.awaits_save:
+                return stream
+            if (spec.models, spec.rule_labels) != (old.models, old.rule_labels):
+                await check_labels(spec, self.supervisor)
+            stays_ended = stream.state is State.ENDED and not self._must_open(stream, spec)
+            await self._database.configure(partial(table.save, replace(stored, ended=stays_ended)))
+            if self._must_open(stream, spec):  # asked again, since a file may have ended meanwhile
+                self._reopen(stream, stored)
+            else:
+                stream.spec, stream.revision = spec, stored.revision
+                self.supervisor.edit(stream)
+            return stream
 
     def _edited(self, stream: Stream, changes: Mapping[str, object]) -> StoredStream:
         try:

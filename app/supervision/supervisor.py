@@ -13,6 +13,7 @@ from app.domain.site import SiteSettings
 from app.domain.streams import State
 from app.errors import ConflictError
 from app.protocol.messages import (
+    AcceptView,
     Command,
     Configure,
     Edit,
@@ -90,6 +91,11 @@ class Supervisor:
         if place := self._find(stream):
             slot, run = place
             slot.process.send(Edit(run, stream.spec))
+
+    def accept_view(self, stream: Stream) -> None:
+        if place := self._find(stream):
+            slot, run = place
+            slot.process.send(AcceptView(run))
 
     def holds(self, stream: Stream) -> bool:
         return self._find(stream) is not None

@@ -48,7 +48,11 @@ class Analysis:
 
     def configure(self, spec: StreamSpec, now: datetime) -> Raised | None:
         self.spec = spec
+        self.engine.tamper.has_shapes = bool(spec.rule_labels)
         return self._without_picture(self.engine.configure(spec), now)
+
+    def accept_view(self, now: datetime) -> Raised | None:
+        return self._without_picture(self.engine.tamper.accept_view(), now)
 
     def use_models(self, classifiers: list[Classifier]) -> None:
         """Other models or search options take another pipeline, which inherits the tracks."""

@@ -43,6 +43,10 @@ class Connection:
         self._was_refused = False
         threading.Thread(target=self._run, name=f"stream {start.spec.name}", daemon=True).start()
 
+    def accept_view(self) -> None:
+        if frame_loop := self.frame_loop:
+            frame_loop.view_accepted.set()
+
     def stop(self) -> None:
         """Returns at once. The thread closes its source when its present read ends."""
         self._stopped.set()

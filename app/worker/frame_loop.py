@@ -63,6 +63,7 @@ class FrameLoop:
     ) -> None:
         self.latest: AnalysedPicture | None = None
         self.searched = 0
+        self.view_accepted = threading.Event()
         self._run = run
         self._spec = spec
         self._shared = shared
@@ -84,6 +85,9 @@ class FrameLoop:
 
     def follow_edits(self) -> None:
         """Raises `InputError` if the stream's models cannot be used. Loading them may be slow, so it takes no turn."""
+        if self.view_accepted.is_set():
+            self.view_accepted.clear()
+            self._reporter.report(self._analysis.accept_view(datetime.now(UTC)))
         if (spec := self._spec()) is self._applied:
             return
         now, last_frame_time = datetime.now(UTC), self._analysis.last_frame_time
@@ -172,7 +176,7 @@ class FrameLoop:
 
     def _wait(self, reader: PacketReader) -> bool:
         started = time.monotonic()
-        has_work = reader.queue.wait(lambda: None if reader.is_recording else self.fail(SILENT))
+        has_work = reader.queue.wait(lambda: self.fail(SILENT) if reader.may_hang else None)
         self._idle_s += time.monotonic() - started
         return has_work and not self._stopped.is_set()
 

@@ -21,6 +21,7 @@ from app.errors import InputError, UnavailableError
 from app.logs import log_as_service
 from app.protocol.channel import WorkerEnd
 from app.protocol.messages import (
+    AcceptView,
     Answer,
     Ask,
     Command,
@@ -97,6 +98,8 @@ class Worker:
                 self._connections[command.run] = Connection(command, self._shared, buffer, self._channel.send)
             case Edit():
                 self._connections[command.run].spec = command.spec
+            case AcceptView():
+                self._connections[command.run].accept_view()
             case Stop():
                 self._connections.pop(command.run).stop()
                 self._clips.close_buffer(command.run)

@@ -18,6 +18,7 @@ class PacketReader:
     def __init__(self, video: Video, throttle: Throttle, buffer: ClipBuffer, stopped: threading.Event) -> None:
         self.queue = PacketQueue(intra_only=video.decoder.intra_only)
         self.is_recording = video.is_recording
+        self.may_hang = video.is_local
         self.cpu_s = 0.0
         self.frames = 0
         self._video = video

@@ -110,3 +110,12 @@ def test_the_missing_extra_is_named(train, monkeypatch):
     find = importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda name, *rest: None if name == "torch" else find(name, *rest))
     assert "`train` extra" in train()
+
+
+def test_only_a_check_needs_no_out(tmp_path, capsys):
+    write_wagons(tmp_path / "set", 24)
+    command = ["train", str(tmp_path / "set"), "--label", "wagon"]
+    assert main([*command, "--check"]) == 0
+    assert json.loads(capsys.readouterr().out)["classes"] == {"wagon": 24}
+    assert main(command) != 0
+    assert "--out is needed" in capsys.readouterr().err

@@ -38,20 +38,20 @@ def filmed(folder, views, **options):
 
 VIEWS = {
     "quiet": lambda step: YARD + NOISE[step % 11],
+    "barely noisy": lambda step: YARD + NOISE[step % 11] / 4 + 0.5,
     "repeated between key frames": lambda step: YARD + NOISE[step // 4 % 11],
     "frozen": lambda _: YARD + NOISE[0],
     "card": lambda _: CARD,
 }
 
 
-# x265 codes this frozen yard under a clock so differently each time that it passes for live, as the manual warns.
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
 @pytest.mark.parametrize(
-    ("codec", "view", "reason"),
+    ("view", "reason"),
     [
-        *((codec, view, None) for codec in ("libx264", "libx265") for view in ("quiet", "repeated between key frames")),
-        ("libx264", "frozen", "frozen"),
-        ("libx264", "card", "no_signal"),
-        ("libx265", "card", "no_signal"),
+        *((view, None) for view in ("quiet", "barely noisy", "repeated between key frames")),
+        ("frozen", "frozen"),
+        ("card", "no_signal"),
     ],
 )
 def test_a_picture_without_a_sensor_is_raised_within_30_s_even_under_a_clock(tmp_path, codec, view, reason):

@@ -18,6 +18,7 @@ def yard():
 
 YARD = yard()
 KNOCKED = np.roll(YARD, (12, 25), (0, 1))
+BETWEEN_LORRIES = np.where(abs(np.arange(320) - 160) <= 30, YARD, YARD[::-1, ::-1])
 CLOTH = np.linspace(60, 110, 320) * np.ones((240, 1))
 
 
@@ -25,9 +26,10 @@ def as_frame(grey):
     return Frame(cv2.cvtColor(grey.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB))
 
 
-def watch_for_tampering(views, detections=()):
+def watch_for_tampering(views, detections=(), has_shapes=False):
     """Two noisy views a second, after five seconds of the yard."""
     check, noise = TamperCheck(), np.random.default_rng(0).normal(0, 5, (7, 240, 320))
+    check.has_shapes = has_shapes
     raised = [
         event.reason or event.type
         for index, view in enumerate([YARD] * 10 + views)
@@ -45,7 +47,12 @@ def watch_for_tampering(views, detections=()):
         pytest.param([CLOTH] * 20 + [YARD] * 6, ["covered", "camera_restored"], None, id="uncovered"),
         pytest.param([CLOTH] * 4 + [YARD] * 10, [], None, id="a bird"),
         pytest.param([KNOCKED] * 20, ["moved"], "moved", id="knocked"),
-        pytest.param([KNOCKED] * 140 + [CLOTH] * 9, ["moved", "covered"], "covered", id="a new view is adopted"),
+        pytest.param(
+            [KNOCKED] * 140 + [CLOTH] * 9,
+            ["moved", "camera_restored", "covered"],
+            "covered",
+            id="a new view is adopted",
+        ),
         pytest.param([YARD * gain for gain in np.linspace(1, 0.15, 40)], [], None, id="dusk"),
         pytest.param([YARD * gain for gain in np.geomspace(1, 0.005, 200)], [], "dark", id="dusk to black"),
         pytest.param([YARD * 0.25] * 20, [], None, id="floodlights off"),
@@ -56,6 +63,19 @@ def watch_for_tampering(views, detections=()):
 )
 def test_tampering(views, raised, impairment):
     assert watch_for_tampering(views) == (raised, impairment)
+
+
+@pytest.mark.parametrize(
+    ("views", "raised", "impairment"),
+    [
+        pytest.param([KNOCKED] * 300, ["moved"], "moved", id="knocked"),
+        pytest.param([YARD[::-1, ::-1]] * 300, ["moved"], "moved", id="turned away"),
+        pytest.param([KNOCKED] * 140 + [YARD] * 6, ["moved", "camera_restored"], None, id="put back"),
+        pytest.param([BETWEEN_LORRIES] * 140, ["moved", "camera_restored"], None, id="mostly hidden"),
+    ],
+)
+def test_a_view_with_shapes_is_given_up_only_for_one_in_the_same_place(views, raised, impairment):
+    assert watch_for_tampering(views, has_shapes=True) == (raised, impairment)
 
 
 def test_someone_close_to_the_lens_is_not_tampering():

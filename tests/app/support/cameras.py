@@ -48,7 +48,7 @@ def _free_rtp_port():
 class RtspServer:
     """Anyone may read a path but `private`, which needs one of `logins` (user to password)."""
 
-    def __init__(self, folder, *, transport="tcp", logins=None, auth="basic"):
+    def __init__(self, folder, *, transport="tcp", logins=None, auth="basic", certificate=None):
         self.transport, self.port = transport, free_port()
         rtp_port = _free_rtp_port()
         anyone = [{"action": "publish"}, {"action": "read", "path": "~^([^p]|p[^r])"}]
@@ -70,6 +70,10 @@ class RtspServer:
             "authInternalUsers": [{"user": "any", "permissions": anyone}, *users],
             "paths": {"all_others": {}},
         }
+        if certificate:  # a file with its key, for RTSPS on a second port
+            self.tls_port = free_port()
+            settings |= dict.fromkeys(["rtspServerKey", "rtspServerCert"], str(certificate))
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": f"{LOOPBACK}:{self.tls_port}"}
         self._settings_file, self._log_file = (folder / f"mediamtx-{self.port}.{suffix}" for suffix in ("yml", "log"))
         self._settings_file.write_text(json.dumps(settings))
 
@@ -98,12 +102,15 @@ def _hashed(password):
 
 
 class RtspCamera:
-    """Publishes the scene. Set `size`, `pix_fmt`, `clock_offset_s` or `damage` (bytes to bytes) while it runs."""
+    """Publishes the scene. Set `size`, `pix_fmt`, `clock_offset_s` or `damage` (bytes to bytes) while it runs.
+
+    While `quiet`, it sends no frames. `picture(step, size)` draws them.
+    """
 
     def __init__(self, server, path, *, codec="libx264", fps=10, gop=5, size=(WIDTH, HEIGHT)):
         self.url = server.url(path)
         self.size, self.pix_fmt = size, "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        self.clock_offset_s, self.damage = 0, None
+        self.clock_offset_s, self.damage, self.quiet, self.picture = 0, None, False, scene
         self._transport, self._codec, self._fps, self._gop = server.transport, codec, fps, gop
         self._stopped, self._published = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._publish, daemon=True)
@@ -131,14 +138,15 @@ class RtspCamera:
     def _packets(self):
         look, recorded = None, None
         for step, _ in enumerate(ticks(self._fps, self._stopped)):
-            if look != (self.size, self.pix_fmt):
-                look, recorded = (self.size, self.pix_fmt), itertools.cycle(self._record())
-            yield step, *next(recorded)
+            if look != (self.size, self.pix_fmt, self.picture):
+                look, recorded = (self.size, self.pix_fmt, self.picture), itertools.cycle(self._record())
+            if not self.quiet:
+                yield step, *next(recorded)
 
     def _record(self):
         """One group of pictures, which is then sent again and again."""
         encoder = self._configure(av.CodecContext.create(self._codec, "w"))
-        frames = [av.VideoFrame.from_ndarray(scene(step, self.size), format="rgb24") for step in range(self._gop)]
+        frames = [av.VideoFrame.from_ndarray(self.picture(step, self.size), "rgb24") for step in range(self._gop)]
         packets = [packet for frame in [*frames, None] for packet in encoder.encode(frame)]
         return [(bytes(packet), packet.is_keyframe) for packet in packets]
 
@@ -241,13 +249,13 @@ class _HttpHandler(BaseHTTPRequestHandler):
 class Cable(_LoopbackServer):
     """A relay to `target_port`. While `silent`, it accepts connections and carries nothing, nor ever again on those.
 
-    With `hold_s`, it passes data on in bursts that far apart.
+    With `hold_s`, it passes data on in bursts that far apart. It drops every `lose_every`th RTP packet, if that is set.
     """
 
     def __init__(self, target_port, *, silent=False, cut_after_bytes=None, hold_s=0):
         super().__init__(_Relay)
         self.target_port, self.silent, self.cut_after_bytes = target_port, silent, cut_after_bytes
-        self.cuts, self.hold_s = 0, hold_s
+        self.cuts, self.hold_s, self.lose_every = 0, hold_s, 0
 
     def url(self, path, scheme="rtsp"):
         return f"{scheme}://{LOOPBACK}:{self.port}/{path}"
@@ -260,6 +268,7 @@ class Cable(_LoopbackServer):
 class _Relay(socketserver.BaseRequestHandler):
     def handle(self):
         cable, cuts, carried, dead = self.server, self.server.cuts, 0, False
+        self._unsent, self._packets, self._is_rtsp = b"", 0, False
         with socket.create_connection((LOOPBACK, cable.target_port)) as camera:
             while cuts == cable.cuts and not cable.stopped.is_set() and carried < (cable.cut_after_bytes or 2**62):
                 time.sleep(cable.hold_s * (carried > 2000))  # once the handshake is over
@@ -268,5 +277,19 @@ class _Relay(socketserver.BaseRequestHandler):
                     if not data:
                         return
                     if not dead:
-                        (camera if end is self.request else self.request).sendall(data)
+                        other, passed = (camera, data) if end is self.request else (self.request, self._thinned(data))
+                        other.sendall(passed)
                         carried += len(data)
+
+    def _thinned(self, data):
+        """RTSP interleaves each packet as `$`, a channel and a length. Anything else passes as it is."""
+        self._is_rtsp |= data.startswith(b"RTSP/")
+        if not self._is_rtsp:
+            return data
+        passed, rest = b"", self._unsent + data
+        while rest.startswith(b"$") and len(rest) >= (end := 4 + int.from_bytes(rest[2:4])):
+            self._packets += 1
+            is_lost = self.server.lose_every and self._packets % self.server.lose_every == 0
+            passed, rest = passed + rest[:end] * (not is_lost), rest[end:]
+        self._unsent = rest if rest.startswith(b"$") else b""
+        return passed + rest * (not self._unsent)

@@ -8,20 +8,25 @@ import subprocess
 import time
 from types import SimpleNamespace
 
+import av
 import numpy as np
 import psutil
+import pytest
+import trustme
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.sources import parse_source
 from app.domain.streams import StreamSpec
+from app.media.faults import VideoError
+from app.media.keep_alive import answers_keep_alive
 from app.media.video import Video
 from app.protocol.messages import Start
 from app.worker import connection
 from tests.app.media.test_video import read
-from tests.app.support.cameras import Cable, HttpCamera, RtspCamera, RtspServer
+from tests.app.support.cameras import LOOPBACK, Cable, HttpCamera, RtspCamera, RtspServer
 from tests.app.support.media import HEIGHT, WIDTH, finds_the_person, scene, write_video
 from tests.app.support.server import MSPW, Server, eventually, receive
-from tests.app.support.yard import GATE, events_of, write_walk
+from tests.app.support.yard import EVERYWHERE, GATE, events_of, view, watch_for, write_walk
 
 
 def test_a_link_that_delivers_in_bursts_has_its_frames_searched(server, rtsp, camera):
@@ -54,6 +59,77 @@ def test_lost_packets_mark_h265_as_damaged_until_the_next_key_frame(tmp_path):
                 if len(damaged) <= 10:
                     lose_a_packet(rtp)
     assert any(damaged) and not any(damaged[-5:])
+
+
+def test_a_packet_that_is_lost_before_a_tcp_link_marks_h265_as_damaged(rtsp):
+    with (
+        RtspCamera(rtsp, "thinned", codec="libx265", fps=50, size=(640, 480)),
+        Cable(rtsp.port) as cable,
+        Video(parse_source(cable.url("thinned"))) as video,
+    ):
+        pictures = video.pictures()
+        assert not any(picture.damaged for picture in itertools.islice(pictures, 10))
+        cable.lose_every = 7
+        assert any(picture.damaged for picture in itertools.islice(pictures, 30))
+        cable.lose_every = 0
+        assert not any([picture.damaged for picture in itertools.islice(pictures, 40)][-5:])
+
+
+@pytest.mark.parametrize("transport", ["tcp", "udp"])
+def test_a_quiet_camera_is_kept_while_it_answers_but_not_for_ever(tmp_path, monkeypatch, transport):
+    def answers(source):
+        asked.append(answers_keep_alive(source))
+        camera.quiet = len(asked) != 2
+        return asked[-1]
+
+    asked = []
+    monkeypatch.setattr("app.media.video.answers_keep_alive", answers)
+    with RtspServer(tmp_path, transport=transport) as rtsp, RtspCamera(rtsp, "axis", fps=25, gop=10) as camera:
+        source = parse_source(camera.url)
+        for module in "sources", "video":
+            monkeypatch.setattr(f"app.media.{module}.TIMEOUT_S", 1.0)
+        with Video(source) as video:
+            pictures = video.pictures()
+            next(pictures)
+            camera.quiet = True
+            after = [next(pictures) for _ in range(20)]
+            assert asked == [True, True] and not any(picture.damaged for picture in after)
+            assert np.diff([picture.time_s for picture in after]).max() > 1.9
+            monkeypatch.setattr("app.media.video.LONGEST_QUIET_S", 0.5)
+            camera.quiet = True
+            with pytest.raises(VideoError, match="sends no video"):
+                list(pictures)
+    assert not answers_keep_alive(source)
+
+
+def test_a_camera_that_signed_its_own_certificate_plays_whatever_ffmpegs_default(tmp_path, monkeypatch):
+    def open_as_ffmpeg_9(url, mode, options, **rest):
+        return real_open(url, mode, options={"tls_verify": "1"} | options, **rest)
+
+    trustme.CA().issue_cert("camera").private_key_and_cert_chain_pem.write_to_path(tmp_path / "camera.pem")
+    with RtspServer(tmp_path, certificate=tmp_path / "camera.pem") as rtsp, RtspCamera(rtsp, "gate"):
+        source, real_open = parse_source(f"rtsps://{LOOPBACK}:{rtsp.tls_port}/gate"), av.open
+        with pytest.raises(av.FFmpegError):
+            open_as_ffmpeg_9(source.typed(), "r", {"rtsp_transport": "tcp"})
+        monkeypatch.setattr(av, "open", open_as_ffmpeg_9)
+        with Video(source) as video:
+            assert next(video.pictures()).frame.width == WIDTH
+        assert answers_keep_alive(source)
+
+
+def test_saving_its_shapes_accepts_the_view_of_a_camera_that_has_moved(server):
+    zones = [{"name": "yard", "polygon": EVERYWHERE}]
+    with HttpCamera() as web:
+        web.jpeg = view(empty=True)
+        server.add("knocked", web.url(), fps=4, zones=zones)
+        watch_for(server, "knocked", 2.5)
+        web.jpeg = view(empty=True, knocked=True)
+        eventually(lambda: events_of(server, stream="knocked", type="camera_tampered"))
+        server.http.patch("/v1/streams/knocked", json={"fps": 5}).raise_for_status()
+        assert watch_for(server, "knocked", 0.5)["impaired"] == "moved"
+        server.http.patch("/v1/streams/knocked", json={"zones": zones}).raise_for_status()
+        server.result("knocked", lambda result: not result.get("impaired"))
+        assert eventually(lambda: events_of(server, stream="knocked", type="camera_restored"))
 
 
 def udp_sockets():
