@@ -1,7 +1,7 @@
 """Eight RTSP cameras and a real service, with faults injected: `python -m benchmarks.soak [--minutes 30]`.
 
 For the first two thirds only the cameras fail, four at a time, so that the same processes live long enough to show a
-leak. In the last third the processes and the disk fail. Uploads, subscribers and clips come and go throughout. Every
+leak. In the last third the processes and the disk fail. Uploads and subscribers come and go throughout. Every
 fault occurs at least once, and a wrong response to any ends the run.
 """
 
@@ -19,7 +19,17 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.soak_faults import CAMERA_FAULTS, CAMERA_FPS, PROCESS_FAULTS, SEARCH_FPS, SIZE, SLOW_FILE, Fault, Site
+from benchmarks.soak_faults import (
+    CAMERA_FAULTS,
+    CAMERA_FPS,
+    PROCESS_FAULTS,
+    SEARCH_FPS,
+    SIZE,
+    SLOW_FILE,
+    Fault,
+    Site,
+    live_scene,
+)
 from tests.app.media.test_video import read
 from tests.app.support.cameras import Cable, RtspCamera, RtspServer
 from tests.app.support.media import encoded, scene, write_video
@@ -64,7 +74,8 @@ def build_site(stack: ExitStack) -> Site:
     write_files(site.server.media_dir)
     for number, codec in zip(range(STREAMS), itertools.cycle(["libx264", "libx265", "libx264", "mjpeg"])):
         name = f"camera{number}"
-        site.cameras[name] = stack.enter_context(RtspCamera(rtsp, name, codec=codec, fps=CAMERA_FPS, size=SIZE))
+        camera = RtspCamera(rtsp, name, codec=codec, fps=CAMERA_FPS, groups=5, size=SIZE, picture=live_scene)
+        site.cameras[name] = stack.enter_context(camera)
         site.cables[name] = stack.enter_context(Cable(rtsp.port))
         site.server.add(name, site.cables[name].url(name), fps=SEARCH_FPS)
     site.see_people(site.cameras)

@@ -72,6 +72,12 @@ Fault = Callable[[Site, str], None]
 """Given a camera's name, it spoils something, waits for the right response, and mends it."""
 
 
+def live_scene(step: int, size: tuple[int, int]) -> Bytes:
+    """With a sensor's noise, or it would pass for frozen."""
+    noise = np.random.default_rng(step).normal(0, 3, (*size[::-1], 1))
+    return (scene(step, size) + noise).clip(0, 255).astype(np.uint8)
+
+
 def _is_good(result: dict[str, object]) -> bool:
     return not result.get("impaired") and finds_the_person(result)
 
@@ -129,7 +135,7 @@ def show(what: str, impairments: tuple[str, ...], picture: Bytes) -> Fault:
     def fault(site: Site, name: str) -> None:
         site.cameras[name].picture = lambda *_: picture
         site.time(f"{what}: noticed", lambda: site.see_impairment(name, *impairments))
-        site.cameras[name].picture = scene
+        site.cameras[name].picture = live_scene
         site.time(f"{what}: people again", lambda: site.see_people([name]))
 
     return fault

@@ -16,7 +16,8 @@ from av.bitstream import BitStreamFilterContext
 from app.domain.view import View
 from app.media.upright import Geometry
 
-_TIME_BASE = Fraction(1, 90_000)
+_TICKS_A_SECOND = 90_000
+_TIME_BASE = Fraction(1, _TICKS_A_SECOND)
 # Fragments can be read while the file is open, and outlast a kill. Closing it turns it into an ordinary MP4.
 _MP4 = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "frag_duration": "500000", "flush_packets": "1"}
 _NUT = {"write_index": "0", "flush_packets": "1"}
@@ -82,7 +83,7 @@ class Recording:
 
     def duration_with(self, sample: Sample) -> float:
         """In seconds, if that sample were written."""
-        return float((2 * self._dts(sample) - self._last_dts) * _TIME_BASE) + sample.delay_s
+        return (2 * self._dts(sample) - self._last_dts) / _TICKS_A_SECOND + sample.delay_s
 
     def splice(self) -> None:
         """The next sample follows the last directly, whatever its time."""
@@ -94,7 +95,7 @@ class Recording:
         dts = self._dts(sample)
         self._encoding, self._last_dts, self._step = sample.encoding, dts, dts - self._last_dts
         packet.stream, packet.time_base, packet.is_keyframe = self._stream, _TIME_BASE, sample.is_keyframe
-        packet.dts, packet.pts, packet.duration = dts, dts + round(sample.delay_s / _TIME_BASE), self._step
+        packet.dts, packet.pts, packet.duration = dts, dts + round(sample.delay_s * _TICKS_A_SECOND), self._step
         self._container.mux(packet)
         self._file.check()
 
@@ -109,8 +110,8 @@ class Recording:
 
     def _dts(self, sample: Sample) -> int:
         if self._shift_s is None:
-            self._shift_s = float((self._last_dts + self._step) * _TIME_BASE) - sample.time_s
-        return max(round((sample.time_s + self._shift_s) / _TIME_BASE), self._last_dts + 1)
+            self._shift_s = (self._last_dts + self._step) / _TICKS_A_SECOND - sample.time_s
+        return max(round((sample.time_s + self._shift_s) * _TICKS_A_SECOND), self._last_dts + 1)
 
 
 class _File(io.FileIO):

@@ -3,6 +3,8 @@
 A codec repeats a quiet scene between key frames too. But a live sensor's noise gives each key frame other pixels.
 """
 
+from collections import deque
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,7 @@ _TEXTURE = 0.4  # of a patch's pixels vary both across and down; flat parts and 
 _LEAST_TEXTURED = 0.002
 _REPEATED = 0.01  # of the textured patches; coding a frozen picture again, under a clock, changes nearly all of them
 _REPEATED_IF_FLAT = 0.08
+_KEYFRAMES_KEPT = 3  # an encoder that holds a bit rate wavers between a few qualities
 _LEAST_REPEATS = 2
 _LIVE_KEYFRAMES = 6  # in a row, since a change of the encoder's quality changes every patch
 _CARD = 0.8  # of the picture has one shade
@@ -32,7 +35,7 @@ class StillnessCheck:
         self._still: Floats | None = None
         self._still_since_s = 0.0
         self._keyframe: Picture | None = None
-        self._luma: Bytes | None = None
+        self._earlier: deque[Bytes] = deque(maxlen=_KEYFRAMES_KEPT)
         self._repeats = 0
         self._new_in_a_row = 0
 
@@ -52,11 +55,12 @@ class StillnessCheck:
 
     def _has_live_noise(self, keyframe: Picture) -> bool:
         if keyframe is not self._keyframe:
-            before, self._luma, self._keyframe = self._luma, inside_captions(keyframe.frame.planes.y), keyframe
-            if before is not None and before.shape == self._luma.shape:
-                is_repeat = _is_repeat(before, self._luma)
+            luma, self._keyframe = inside_captions(keyframe.frame.planes.y).copy(), keyframe
+            if earlier := [each for each in self._earlier if each.shape == luma.shape]:
+                is_repeat = any(_is_repeat(each, luma) for each in earlier)
                 self._repeats += is_repeat
                 self._new_in_a_row = 0 if is_repeat else self._new_in_a_row + 1
+            self._earlier.appendleft(luma)
         return self._new_in_a_row >= _LIVE_KEYFRAMES
 
 

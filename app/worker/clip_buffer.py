@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from queue import SimpleQueue
 
 from app import limits
 from app.media.decoding import Packet
@@ -18,8 +18,30 @@ MAX_BYTES = 32 * limits.MIB
 MAX_SPAN_S = 100.0  # so that a clip's two minutes reach past its moment
 LONGEST_PAUSE_S = 2.0  # or two of the source's usual steps
 MOST_REORDERED = 16
+BATCH_S = 0.5
 
-Feed = SimpleQueue[Sample | None]
+
+class Feed:
+    """Samples on their way to one clip. They are handed over in batches, since waking a thread costs more than one."""
+
+    def __init__(self) -> None:
+        self._samples: deque[Sample | None] = deque()
+        self._is_urgent = threading.Event()
+
+    def put(self, sample: Sample | None) -> None:
+        """None ends it."""
+        self._samples.append(sample)
+        if not sample or sample.is_keyframe:
+            self._is_urgent.set()
+
+    def __iter__(self) -> Iterator[Sample]:
+        while True:
+            self._is_urgent.wait(BATCH_S)
+            self._is_urgent.clear()
+            while self._samples:
+                if not (sample := self._samples.popleft()):
+                    return
+                yield sample
 
 
 @dataclass
@@ -91,7 +113,7 @@ class ClipBuffer:
                 self._keep(sample)
 
     def subscribe(self, ago_s: float) -> Feed:
-        """The samples from a key frame `LEAD_S` before that moment, and all that follow. None marks their end."""
+        """The samples from a key frame `LEAD_S` before that moment, and all that follow."""
         feed = Feed()
         with self._lock:
             moment_s = time.monotonic() - ago_s

@@ -76,7 +76,7 @@ class Clips:
 
 def write_clip(path: Path, feed: Feed, buffer: ClipBuffer) -> str | None:
     """Returns what cut the clip short, if anything did."""
-    samples = dropwhile(lambda sample: not sample.is_keyframe, iter(feed.get, None))
+    samples = dropwhile(lambda sample: not sample.is_keyframe, feed)
     held: list[Sample] = []
     for sample in samples:  # a camera's size is known only once a picture has been decoded
         held.append(sample)

@@ -59,6 +59,17 @@ def test_a_picture_without_a_sensor_is_raised_within_30_s_even_under_a_clock(tmp
     assert ([each[:2] for each in raised], impaired) == ([("camera_blind", reason)] * bool(reason), reason)
 
 
+def test_a_frozen_picture_is_raised_while_its_quality_wavers():
+    def picture(index):
+        jpeg = cv2.imencode(
+            ".jpg", (YARD + NOISE[0]).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 70 + 9 * (index % 3)]
+        )
+        frame = as_frame(cv2.imdecode(jpeg[1], cv2.IMREAD_GRAYSCALE))
+        return Picture(lambda: frame.planes, index, index / 2, Picture(lambda: frame.planes))
+
+    assert watch(Scene(fps=2), map(picture, range(50)))[1] == "frozen"
+
+
 def test_blindness_is_raised_once_across_a_restart_and_ends_when_the_scene_appears(tmp_path):
     scene, pictures = Scene(fps=2), filmed(tmp_path, [CARD] * 80 + [YARD + NOISE[step % 11] for step in range(30)])
     raised, _ = watch(scene, pictures[:62])

@@ -107,10 +107,11 @@ class RtspCamera:
     While `quiet`, it sends no frames. `picture(step, size)` draws them.
     """
 
-    def __init__(self, server, path, *, codec="libx264", fps=10, gop=5, size=(WIDTH, HEIGHT)):
+    def __init__(self, server, path, *, codec="libx264", fps=10, gop=5, groups=1, size=(WIDTH, HEIGHT), picture=scene):
+        self._groups = groups
         self.url = server.url(path)
         self.size, self.pix_fmt = size, "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        self.clock_offset_s, self.damage, self.quiet, self.picture = 0, None, False, scene
+        self.clock_offset_s, self.damage, self.quiet, self.picture = 0, None, False, picture
         self._transport, self._codec, self._fps, self._gop = server.transport, codec, fps, gop
         self._stopped, self._published = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._publish, daemon=True)
@@ -144,9 +145,10 @@ class RtspCamera:
                 yield step, *next(recorded)
 
     def _record(self):
-        """One group of pictures, which is then sent again and again."""
+        """`groups` groups of pictures, which are then sent again and again."""
         encoder = self._configure(av.CodecContext.create(self._codec, "w"))
-        frames = [av.VideoFrame.from_ndarray(self.picture(step, self.size), "rgb24") for step in range(self._gop)]
+        steps = range(self._groups * self._gop)
+        frames = [av.VideoFrame.from_ndarray(self.picture(step, self.size), "rgb24") for step in steps]
         packets = [packet for frame in [*frames, None] for packet in encoder.encode(frame)]
         return [(bytes(packet), packet.is_keyframe) for packet in packets]
 

@@ -86,7 +86,7 @@ def test_a_clip_begins_at_the_last_key_frame_ten_seconds_before_its_moment(tmp_p
 def test_the_buffer_is_bounded_and_holds_nothing_while_off_or_from_before_an_outage(tmp_path, clock, monkeypatch):
     def held():
         buffer.unsubscribe(feed := buffer.subscribe(1000))
-        return list(iter(feed.get, None))
+        return list(feed)
 
     source, buffer = numbered(tmp_path / "a.mp4", 100), ClipBuffer(on=False)
     play(source, buffer, clock)
