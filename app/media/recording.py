@@ -33,17 +33,24 @@ class Encoding:
 
     def __init__(self, stream: av.VideoStream) -> None:
         self.template = av.open(io.BytesIO(), "w", format="null").add_stream_from_template(stream, opaque=True)
-        self.codec = stream.codec_context.codec.canonical_name
-        self.header = stream.codec_context.extradata or b""
-        self.pixel_tag = stream.codec_context.codec_tag if self.codec == "rawvideo" else None
+        self.codec, self.header, self.pixel_tag = _essentials(stream)
         self.reorder_depth = stream.codec_context.reorder_depth
         self.intra_only: bool = stream.codec_context.codec.intra_only
         # As cameras send them, these two may restate their header in any key frame.
         self.is_annex_b = self.codec in ("h264", "hevc") and not self.header.startswith(b"\x01")
 
+    def describes(self, stream: av.VideoStream) -> bool:
+        return (self.codec, self.header, self.pixel_tag) == _essentials(stream)
+
     def can_follow(self, other: "Encoding") -> bool:
         """Whether one file can hold both."""
         return self.codec == other.codec and (self.header == other.header or (self.is_annex_b and other.is_annex_b))
+
+
+def _essentials(stream: av.VideoStream) -> tuple[str, bytes, str | None]:
+    context = stream.codec_context
+    codec = context.codec.canonical_name
+    return codec, context.extradata or b"", context.codec_tag if codec == "rawvideo" else None
 
 
 class Sample(NamedTuple):

@@ -56,8 +56,9 @@ class Video:
     def close(self) -> None:
         self._container.close()
 
-    def encoding(self) -> Encoding:
-        return Encoding(self._stream)
+    def encoding(self, known: Encoding | None) -> Encoding:
+        """`known` if it still holds, since only the garbage collector frees one, and a camera may reconnect often."""
+        return known if known and known.describes(self._stream) else Encoding(self._stream)
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets, the last of them an empty one that drains the decoder."""

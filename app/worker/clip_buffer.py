@@ -11,6 +11,7 @@ from app.media.decoding import Packet
 from app.media.picture import Picture
 from app.media.recording import Encoding, Sample
 from app.media.upright import Geometry
+from app.media.video import Video
 
 LEAD_S = 10.0
 LATEST_REQUEST_S = 5.0  # after the moment that a clip or a still is about
@@ -85,8 +86,9 @@ class ClipBuffer:
         elif self.still is picture:
             self._eventful = None
 
-    def begin(self, encoding: Encoding, step_s: float) -> None:
+    def begin(self, video: Video) -> None:
         """A connection, or a pass of a file, begins."""
+        encoding = video.encoding(self._encoding)
         with self._lock:
             if self._encoding and not encoding.can_follow(self._encoding):
                 self._end_feeds()
@@ -94,7 +96,7 @@ class ClipBuffer:
                 self.geometry = None
             elif self._groups and time.monotonic() - self._groups[-1].read_s[-1] > LEAD_S:
                 self._clear()
-            self._encoding, self._step_s, self._needs_keyframe = encoding, step_s, True
+            self._encoding, self._step_s, self._needs_keyframe = encoding, video.step_s, True
             self._media_s = self._dts_s = None
 
     def add(self, packet: Packet, media_s: float) -> None:

@@ -110,7 +110,7 @@ class FrameLoop:
 
     def play(self, video: Video) -> None:
         """Returns when the video ends or the stream is stopped."""
-        self._buffer.begin(video.encoding(), video.step_s)
+        self._buffer.begin(video)
         if video.is_recording and not self._spec().realtime:
             self._play_every_frame(video)
             return

@@ -51,7 +51,7 @@ def clock(monkeypatch):
 
 def play(path, buffer, clock=None, speed=1, view=UPRIGHT):
     with Video(parse_source(str(path))) as video:
-        buffer.begin(video.encoding(), video.step_s)
+        buffer.begin(video)
         playhead = Playhead(0, video.step_s)
         for packet in video.packets():
             if clock and packet.size:
