@@ -166,6 +166,9 @@ def test_memory_threads_and_descriptors_stay_flat_over_1000_reconnects(server, r
         eventually(lambda: reconnects() >= count, within_s=180, context=reconnects)
         return worker.memory_info().rss + server.process.memory_info().rss
 
+    server.add("first", "person.mp4", loop=True)
+    server.result("first")
+    server.http.get("/v1/streams/first/snapshot.jpg").raise_for_status()  # starts the thread that also takes stills
     threads, descriptors = worker.num_threads(), worker.num_fds()
     with (
         RtspCamera(rtsp, "tiny", size=(32, 32), fps=25, gop=1),
