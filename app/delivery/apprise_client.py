@@ -12,8 +12,9 @@ from app.domain.destinations import DestinationSpec
 
 TIMEOUT_S = 15.0
 
-# Its warnings repeat parts of addresses. They are read from each result instead, and masked.
+# Its log repeats parts of addresses. It is read from each result instead, and masked. Replies are only in its details.
 logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").setLevel(logging.DEBUG)
 
 _MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]|^[#-]", re.MULTILINE)
 _STATUS = re.compile(r"error=([0-9]{3})")

@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from app.domain.sources import MASK
 
 GONE = 410
-OVERLOADED = 429, 502, 504  # as the Standard Webhooks specification lists them
+TOO_MANY = 429
 LONGEST_WAIT_S = 3600.0
 _REASON_LENGTH = 300
 _SHORTEST_SECRET = 4

@@ -1,12 +1,14 @@
 """One destination's place in the events or the messages, which moves on only when the other end has taken them."""
 
 import logging
+import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from app.backoff import Backoff
-from app.delivery.faults import GONE, OVERLOADED, DeliveryError
+from app.delivery.faults import GONE, TOO_MANY, DeliveryError
 from app.domain.destinations import Destination
 from app.domain.events import Event
 from app.domain.incidents import Message
@@ -16,13 +18,19 @@ from app.records.message_log import MessageLog
 from app.store import destinations
 from app.store.database import Database
 from app.store.destinations import Progress
-from app.store.events import Selection
+from app.store.events import Selection, newest_id
 from app.store.times import now_ms
 
 logger = logging.getLogger(__name__)
 
 RETRY_S = 0.5, 15.0  # the first pause, and the longest
 RETRY_WHEN_OVERLOADED_S = 5.0, 300.0
+
+
+class _Count(NamedTuple):
+    after: int
+    up_to: int
+    owed: int
 
 
 class Outbox:
@@ -35,6 +43,7 @@ class Outbox:
         self.doubt: str | None = None  # from the last test, which was taken but may not have been passed on
         self.warning: str | None = None  # of something that it does without
         self.retry_ms: int | None = None
+        self._counted = _Count(0, 0, 0)
         self._database = database
         self._events = events
         self._messages = messages
@@ -57,29 +66,28 @@ class Outbox:
     async def drain_messages(self, send: Callable[[list[Message]], Awaitable[int]]) -> None:
         """Likewise. `send` is given all the messages that are owed, and returns how many of the first it has told."""
         while True:
-            grown, newest_id = self._messages.grown, self._messages.last_id
+            grown, latest_id = self._messages.grown, self._messages.last_id
             if owed := await self._owed_messages():
                 await self._delivered(owed[await send(owed) - 1].id)
             else:
-                if newest_id > self.progress.last_id:
-                    await self._save(self.progress._replace(last_id=newest_id))
+                if latest_id > self.progress.last_id:
+                    await self._save(self.progress._replace(last_id=latest_id))
                 await grown.wait()
 
     async def count_waiting(self) -> int:
         if self.destination.is_for_people:
             return len(await self._owed_messages())
-        count = partial(destinations.count_owed_events, self.destination, self.progress.last_id)
-        return await self._database.run(count)
+        return await self._database.run(partial(self._count_events, self.progress.last_id))
 
     async def skip(self, *, everything: bool) -> None:
         """Give up the first thing that is owed, or all. Nothing may be draining meanwhile."""
         if self.destination.is_for_people:
             owed = await self._owed_messages()
-            first_id, newest_id = owed[0].id if owed else None, self._messages.last_id
+            first_id, latest_id = owed[0].id if owed else None, self._messages.last_id
         else:
             first = partial(destinations.first_owed_event, self.destination, self.progress.last_id)
-            first_id, newest_id = await self._database.run(first), self._events.last_id
-        skipped = self.progress._replace(last_id=first_id if first_id and not everything else newest_id)
+            first_id, latest_id = await self._database.run(first), self._events.last_id
+        skipped = self.progress._replace(last_id=first_id if first_id and not everything else latest_id)
         await self._database.run(partial(destinations.save_progress, self.destination, skipped))
         self.progress = skipped
 
@@ -102,10 +110,17 @@ class Outbox:
             self.error += "; nothing more is sent until it is edited or tested"
             await self._save(self.progress._replace(gone=self.error))
             return 0
-        is_overloaded = error.status in OVERLOADED and error.retry_after_s is None
+        is_overloaded = error.status == TOO_MANY and error.retry_after_s is None
         pause_s = max((self._slow_backoff if is_overloaded else self._backoff).next_pause_s(), error.retry_after_s or 0)
         self.retry_ms = now_ms() + round(1000 * pause_s)
         return pause_s
+
+    def _count_events(self, last_id: int, connection: sqlite3.Connection) -> int:
+        """While it is stuck, only the events that have come since the last count are read."""
+        counted = self._counted if self._counted.after == last_id else _Count(last_id, last_id, 0)
+        owed = counted.owed + destinations.count_owed_events(self.destination, counted.up_to, connection)
+        self._counted = _Count(last_id, max(newest_id(connection), last_id), owed)
+        return owed
 
     async def _owed_messages(self) -> list[Message]:
         later = await self._messages.after(self.progress.last_id)

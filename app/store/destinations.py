@@ -70,11 +70,11 @@ def save_progress(destination: Destination, reached: Progress, connection: sqlit
 
 def owed_events(destination: Destination, last_id: int) -> tuple[str, list[object]]:
     """`Destination.wants` for the events after an id, as an SQL test that is never null, and its values."""
-    listed, shape = "IN (SELECT value FROM json_each(?))", events.SHAPE_NAMES
+    listed, shape = "IN (SELECT value FROM json_each(?))", (events.SHAPE_NAME, events.SHAPE_ID)
     filters = {
         f"stream {listed}": destination.streams,
         f"type {listed}": destination.types,
-        f"(coalesce({', '.join(shape)}) IS NULL OR EXISTS"
+        f"({events.SHAPE_NAME} IS NULL OR EXISTS"
         f" (SELECT 1 FROM json_each(?) WHERE value IN ({', '.join(shape)})))": destination.zones,
     }
     given = {test: json.dumps(values) for test, values in filters.items() if values}

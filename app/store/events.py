@@ -10,7 +10,9 @@ from app.store.times import from_ms, to_ms
 
 HOUR_MS = 3_600_000
 LAST_ID = 2**63 - 1
-SHAPE_NAMES = [f"json_extract(details, '$.{name}')" for name in ("zone", "zone_id", "line", "line_id")]
+# As the indexes spell them.
+SHAPE_NAME = "coalesce(json_extract(details, '$.zone'), json_extract(details, '$.line'))"
+SHAPE_ID = "coalesce(json_extract(details, '$.zone_id'), json_extract(details, '$.line_id'))"
 _KEPT = "SELECT id FROM incidents WHERE keep"
 NOT_KEPT = f"coalesce(incident, 0) NOT IN ({_KEPT})"
 _SNAPSHOT_BYTES = "coalesce((SELECT snapshot_bytes FROM events AS owner WHERE id = events.snapshot_of), snapshot_bytes)"
@@ -81,7 +83,7 @@ def page(
         "id < ?": before,
         "stream = ?": selection.stream,
         "type = ?": selection.type,
-        f"? IN ({', '.join(SHAPE_NAMES)})": selection.zone,
+        f"{_shape_column(selection.zone, connection)} = ?": selection.zone,
         "incident = ?": selection.incident,
         "time_ms >= ?": selection.since_ms,
         "time_ms < ?": selection.until_ms,
@@ -93,6 +95,12 @@ def page(
         (*given.values(), *also[1], selection.limit),
     )
     return [_event(*row) for row in rows]
+
+
+def _shape_column(name_or_id: str | None, connection: sqlite3.Connection) -> str:
+    """Asking for either at once would have SQLite sort all that match."""
+    probe = f"SELECT 1 FROM events WHERE {SHAPE_ID} = ? LIMIT 1"
+    return SHAPE_ID if name_or_id and connection.execute(probe, (name_or_id,)).fetchone() else SHAPE_NAME
 
 
 def _id_range(selection: Selection, connection: sqlite3.Connection) -> tuple[int, int]:

@@ -93,6 +93,12 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         "ALTER TABLE events ADD COLUMN snapshot_of INTEGER",  # the event of the same frame that holds the picture
         "ALTER TABLE events ADD COLUMN evidence_of INTEGER",  # the incident with which the picture is pruned
         "CREATE INDEX events_by_incident ON events (incident) WHERE incident IS NOT NULL",
+        """CREATE INDEX events_by_shape_name ON events (
+            coalesce(json_extract(details, '$.zone'), json_extract(details, '$.line'))
+        )""",
+        """CREATE INDEX events_by_shape_id ON events (
+            coalesce(json_extract(details, '$.zone_id'), json_extract(details, '$.line_id'))
+        )""",
         "DROP INDEX events_with_snapshots",
         """CREATE INDEX events_with_snapshots ON events (evidence_of, id, time_ms, snapshot_bytes)
             WHERE snapshot_bytes > 0""",

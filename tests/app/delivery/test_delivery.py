@@ -12,13 +12,6 @@ from tests.app.support.yard import EVERYWHERE, GATE, events_of, play_walk
 LOGIN = {"username": USER, "password": PASSWORD}
 
 
-@pytest.fixture
-def server(server):
-    yield server
-    for destination in server.http.get("/v1/destinations").json()["destinations"]:
-        server.http.delete(f"/v1/destinations/{destination['name']}").raise_for_status()
-
-
 def add(server, name, url, **fields):
     reply = server.http.post("/v1/destinations", json={"name": name, "url": url, **fields})
     assert reply.status_code == 201, reply.text

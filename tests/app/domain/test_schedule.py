@@ -80,3 +80,17 @@ def test_time_zones_as_people_type_them():
     for wrong in "London", "../../etc/passwd", "+01:00", "":
         with pytest.raises(ValidationError, match="Europe/London"):
             SiteSettings(time_zone=wrong)
+
+
+def test_a_holiday_is_armed_all_day_and_a_night_shift_is_left_out():
+    nights = Period(days=["tue", "wed"], start="18:00", end="06:00", except_dates=["2030-12-17"])
+    schedule = [nights, Period(days=["mon"], dates=[" 2030/12/25"])]
+    times = "17T23", "18T05", "18T12", "18T23", "23T12", "25T12"
+    armed = [is_armed(schedule, datetime.fromisoformat(f"2030-12-{time}:00Z"), LONDON) for time in times]
+    assert armed == [False, False, False, True, False, True]
+
+
+@pytest.mark.parametrize("typed", ["01/02/2030", "2030-02-30", 20301225])
+def test_a_date_that_is_ambiguous_or_impossible_is_refused(typed):
+    with pytest.raises(ValidationError, match="day"):
+        Period(dates=[typed])

@@ -107,7 +107,7 @@ def test_a_page_does_not_read_what_it_does_not_return(records, newest_first):
         return 100 * len(counted)
 
     hours = {"since_ms": 50 * HOUR_MS, "until_ms": 60 * HOUR_MS}
-    for wanted in {}, {"stream": "c"}, {"type": "test"}, {"stream": "a", "type": "crowding"}, hours:
+    for wanted in {}, {"stream": "c"}, {"type": "test"}, {"stream": "a", "type": "crowding"}, {"zone": "a"}, hours:
         assert records.run(instructions, wanted) < 1000, wanted
 
 

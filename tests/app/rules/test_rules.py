@@ -261,3 +261,18 @@ def test_people_who_overlap_are_not_judged():
     looks = Looks(3)
     run([{1: (500, 600), 2: (520, 600)}] * 30, looks=looks)
     assert looks.count == 0
+
+
+@pytest.mark.parametrize(("min_score", "count"), [(0.9, 3), (0.95, 0)])
+def test_an_object_counts_once_it_has_reached_the_min_score(min_score, count):
+    least = {"min_score": min_score}
+    assert len(run(walk(300, 700), zones=[PIT | least], lines=[GATE | least])) == count
+
+
+def test_a_visit_shorter_than_the_dwell_raises_nothing_and_the_dwell_counts_towards_loitering():
+    zone = PIT | {"dwell_s": 2.95, "loiter_s": 4.9}
+    assert run(walk(300, 700), zones=[zone]) == []
+    assert [(each.type, each.frame) for each in run(at(500) * 60, zones=[zone])] == [
+        ("zone_entered", 29),
+        ("loitering", 49),
+    ]

@@ -16,13 +16,21 @@ from tests.app.support.server import PATIENCE_S, eventually
 USER, PASSWORD = "site", "p@ss:w/rd#?"
 
 
-class Webhook(ThreadingHTTPServer):
-    """Answers with `status`. `taken` holds the headers and body of each request that got a 2xx."""
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
 
-    def __init__(self, status=204):
+
+class Webhook(ThreadingHTTPServer):
+    """Answers with `status`, `headers` and `reply`. `taken` has the headers and body of each request that got a 2xx."""
+
+    def __init__(self, status=204, tls=None):
         super().__init__((LOOPBACK, 0), _Hook)
-        self.status, self.taken, self.paths = status, [], []
-        self.url = f"http://{LOOPBACK}:{self.server_address[1]}/alerts"
+        self.status, self.headers, self.reply = status, {"Location": "/elsewhere"}, b""
+        self.taken, self.paths, self.connections = [], [], set()
+        self.url = f"http{'s' * bool(tls)}://{LOOPBACK}:{self.server_address[1]}/alerts"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -34,14 +42,21 @@ class Webhook(ThreadingHTTPServer):
 
 
 class _Hook(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
+        body, status = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.server.status
         self.server.paths.append(self.path)
+        self.server.connections.add(self.client_address)
         if status < 300:
             self.server.taken.append((dict(self.headers), body))
         self.send_response(status)
-        self.send_header("Location", "/elsewhere")
+        for name, value in (self.server.headers | {"Content-Length": len(self.server.reply)}).items():
+            self.send_header(name, value)
         self.end_headers()
+        self.wfile.write(self.server.reply)
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
@@ -50,12 +65,14 @@ class _Hook(BaseHTTPRequestHandler):
 class Broker:
     """It wants a login, and keeps its sessions when stopped."""
 
-    def __init__(self, folder, access_list=None):
+    def __init__(self, folder, access_list=None, certificate=None):
         self.port, self._settings = free_port(), folder / "mosquitto.conf"
-        self.url = f"mqtt://{LOOPBACK}:{self.port}"
+        self.url = f"mqtt{'s' * bool(certificate)}://{LOOPBACK}:{self.port}"
         subprocess.run([program("mosquitto_passwd"), "-c", "-b", folder / "logins", USER, PASSWORD], check=True)
         lines = [f"listener {self.port} {LOOPBACK}", f"password_file {folder}/logins", "log_dest none"]
         lines += ["persistence true", f"persistence_location {folder}/", *["user root"] * (os.geteuid() == 0)]
+        if certificate:
+            lines[1:1] = f"certfile {certificate}", f"keyfile {certificate}"
         if access_list:
             (folder / "access").write_text(access_list)
             lines.append(f"acl_file {folder}/access")
@@ -69,16 +86,12 @@ class Broker:
 
     def start(self):
         self._process = subprocess.Popen([program("mosquitto"), "-c", self._settings])
-        eventually(self._answers)
+        eventually(lambda: is_listening(self.port))
         return self
 
     def stop(self):
         self._process.terminate()
         self._process.wait()
-
-    def _answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, self.port)) == 0
 
 
 class Subscriber:
@@ -102,6 +115,9 @@ class Subscriber:
     def __exit__(self, *_):
         self._client.disconnect()
         self._client.loop_stop()
+
+    def publish(self, topic, text, *, retain=False):
+        self._client.publish(topic, text, qos=1, retain=retain).wait_for_publish(PATIENCE_S)
 
     @property
     def latest(self):

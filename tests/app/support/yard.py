@@ -37,6 +37,10 @@ def events_of(server, **query):
     return reply.json()["events"]
 
 
+def incidents_of(server, **query):
+    return server.http.get("/v1/incidents", params=query).raise_for_status().json()["incidents"]
+
+
 def newest_id(server):
     return next((event["id"] for event in events_of(server, order="desc", limit=1)), 0)
 
