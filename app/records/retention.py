@@ -10,7 +10,7 @@ from app.store.incident_files import IncidentFiles
 from app.store.snapshots import Snapshots
 
 DAY_MS = 86_400_000
-EVENT_BYTES = 256  # a row with its indexes, rounded up
+EVENT_BYTES = 320  # a row with its indexes, rounded up
 _BATCH = 200  # so that no turn of the database holds up an alert
 
 

@@ -98,8 +98,9 @@ def save(rows: Iterable[tuple[object, ...]], links: Sequence[Link], connection: 
 def page(selection: IncidentSelection, connection: sqlite3.Connection) -> list[Incident]:
     tests, values = selection.sql()
     order = "DESC" if selection.newest_first else "ASC"
+    ids = f"SELECT id FROM incidents WHERE {tests} ORDER BY id {order} LIMIT ?"  # so that no details are sorted
     rows = connection.execute(
-        f"SELECT details FROM incidents WHERE {tests} ORDER BY id {order} LIMIT ?", (*values, selection.limit)
+        f"SELECT details FROM incidents WHERE id IN ({ids}) ORDER BY id {order}", (*values, selection.limit)
     )
     return [Incident.model_validate_json(details) for (details,) in rows]
 
