@@ -50,6 +50,7 @@ class Incident(IncidentFacts):
     worst: Event
     told: Event  # the subject of the last message
     told_at: datetime
+    told_people: int = 1  # the most in any message, of this incident or of those just before it in its place
     active_at: datetime
     reminded: bool = False
     motionless: dict[int, Box | None] = {}  # by track; None until the track's box is known

@@ -62,11 +62,14 @@ class Grouping:
         self.touch(incident)
 
     def note(self, event: Event, now: datetime) -> None:
-        """Any other event is part of its place's story, but prolongs nothing."""
+        """Any other event is part of its place's story. Only an intruder's leaving prolongs the incident."""
         if event.type is EventType.TEST:
             self._add_message("test", None, event, now, None)
         elif incident := self._ongoing(place_of(event)):
             self.changes.links.append(Link(event.id, incident.id, is_evidence=False))
+            if event.type is EventType.ZONE_LEFT and EventType.ZONE_ENTERED in incident.types:
+                incident.active_at = now
+                self.touch(incident)
 
     def tick(self, now: datetime, is_down: Callable[[str], bool], is_silenced: Callable[[Event], bool]) -> None:
         """`is_down` says whether a stream should be watching, and is not. An incident that is silenced ends."""
@@ -99,6 +102,7 @@ class Grouping:
 
     def _open(self, event: Event, now: datetime) -> Incident:
         self._last_incident_id += 1
+        earlier = self.latest.get(place_of(event))
         incident = self.latest[place_of(event)] = Incident(
             id=self._last_incident_id,
             **event.model_dump(include={"stream", "zone", "zone_id", "line", "line_id"}),
@@ -108,13 +112,16 @@ class Grouping:
             told=event,
             told_at=now,
             active_at=now,
+            told_people=earlier.told_people if earlier else 1,
         )
         return incident
 
     def _follow_up(self, incident: Incident, now: datetime) -> None:
         """A reminder that fell due while the box was off is of no use any more."""
         waited = now - incident.told_at
-        has_grown = (incident.worst.people or 0) >= WORSE_FACTOR * (incident.told.people or 1)
+        has_grown = (
+            incident.worst.type in _COUNTED and (incident.worst.people or 0) >= WORSE_FACTOR * incident.told_people
+        )
         if incident.ended is None and has_grown and waited >= SETTLING:
             self._tell(incident, "worse", incident.worst, now)
         elif incident.state is IncidentState.OPEN and not incident.reminded and REMINDER <= waited < 2 * REMINDER:
@@ -124,6 +131,8 @@ class Grouping:
 
     def _tell(self, incident: Incident, cause: Cause, event: Event, now: datetime, jpeg: bytes | None = None) -> None:
         incident.told, incident.worst, incident.told_at = event, event, now
+        if event.type in _COUNTED:
+            incident.told_people = max(incident.told_people, event.people or 0)
         self.changes.links.append(Link(event.id, incident.id, is_evidence=True))
         self._add_message(cause, incident.id, event, now, jpeg)
         self.touch(incident)

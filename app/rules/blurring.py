@@ -14,7 +14,7 @@ from detector.frame import Frame
 
 # What models call a person, and a head. Objects with any other label are left as they are.
 PEOPLE = {PERSON, "people", "pedestrian", "human", "worker", "fullbody", "upperbody"}
-HEADS = {"face", "head", "frontalface", "profileface"}
+HEADS = {"face", "head"}
 
 _BLOCKS = 3  # across a head
 # A doubtful person's head is blurred too, unless the box is so large that a real person would not be in doubt.

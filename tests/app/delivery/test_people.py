@@ -1,12 +1,17 @@
+import os
 import re
+import subprocess
 
 import pytest
 
 from tests.app.delivery.test_delivery import add, read
 from tests.app.support.cameras import LOOPBACK, free_port
 from tests.app.support.inboxes import Mailpit, Ntfy
-from tests.app.support.server import Server, eventually
+from tests.app.support.programs import program
+from tests.app.support.receivers import Webhook
+from tests.app.support.server import PATIENCE_S, Server, eventually
 from tests.app.support.yard import CRANE, EVERYWHERE, events_of, incidents_of, play_walk
+from tests.support.manual import examples
 
 TIME = r", (\d+ \w+ )?\d\d:\d\d"
 
@@ -82,3 +87,25 @@ def test_disarming_silences_people_but_not_the_record_or_a_fault_and_ends_by_its
     assert re.fullmatch("inside: 1 person in yard" + TIME, still_there["message"]) and "attachment" in still_there
     assert server.http.get("/v1/disarm").json() == {"disarmed": [], "until": None}
     assert server.http.get("/v1/audit", params={"who": "mspw"}).json()["entries"][0]["action"] == "DELETE /v1/disarm"
+
+
+def test_the_guide_leads_to_a_message_on_a_phone(server, ntfy):
+    program("curl")
+    environment = os.environ | {"MSPW": server.url, "TOKEN": server.token, "CAMERA": "person.mp4"}
+    with Webhook() as monitor:
+        local = {"https://ntfy.sh/YOUR_TOPIC": ntfy.url("guide"), "https://hc-ping.com/YOUR_CHECK": monitor.url}
+        for language, code in examples("docs/phone.md") + examples("docs/incidents.md"):
+            for shown, used in local.items():
+                code = code.replace(shown, used)
+            if language == "sh":
+                assert "https://" not in code
+                subprocess.run(["sh", "-c", code], env=environment, check=True, timeout=PATIENCE_S)
+        server.http.delete("/v1/disarm").raise_for_status()
+        (zone,) = server.stream("gate")["zones"]
+        server.http.patch("/v1/streams/gate", json={"zones": [zone | {"schedule": []}], "loop": True})
+        eventually(
+            lambda: any(text.startswith("Riverside, gate: 1 person in Exclusion") for text in ntfy.texts("guide"))
+        )
+        eventually(lambda: monitor.paths)
+        server.http.patch("/v1/site", json={"time_zone": None, "heartbeat_url": None}).raise_for_status()
+    assert any(each["priority"] == 4 and "a test from mspw" in each["message"] for each in ntfy.messages("guide"))

@@ -88,6 +88,15 @@ def test_people_who_arrive_together_make_one_more_message_and_a_new_kind_makes_o
     ]
 
 
+def test_leaving_prolongs_an_intrusion_and_the_same_crowd_again_is_not_worse():
+    def leave(grouping, second):
+        if second == 50:
+            grouping.note(left := event("zone_left", 50), left.time)
+
+    events = [event(at_s=at_s + count, people=count + 1) for at_s in (0, 100, 200) for count in range(2)]
+    assert causes(play(events, 300, on_second=leave)[1]) == [("opened", 0), ("worse", 30), ("opened", 200)]
+
+
 @given(st.lists(st.tuples(st.integers(0, 59), st.integers(1, 7)), min_size=1, max_size=60))
 def test_ten_busy_minutes_of_up_to_seven_people_make_at_most_three_messages(steps):
     times_s = [sum(gap_s for gap_s, _ in steps[1 : index + 1]) for index in range(len(steps))]

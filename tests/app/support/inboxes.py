@@ -45,7 +45,8 @@ class Ntfy(_Inbox):
         files = (
             ["--attachment-cache-dir", folder / "attachments", "--base-url", f"http://{self.host}"] if folder else []
         )
-        super().__init__([program("ntfy"), "serve", "--listen-http", self.host, *files], [port])
+        unlimited = "--visitor-request-limit-exempt-hosts", LOOPBACK  # waiting for a message polls it
+        super().__init__([program("ntfy"), "serve", "--listen-http", self.host, *files, *unlimited], [port])
 
     def url(self, topic):
         return f"ntfy://{self.host}/{topic}"
