@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 
 REPEAT_S = 600.0
 
@@ -28,3 +29,5 @@ def log_as_service() -> None:
     logging.getLogger("app").setLevel(logging.INFO)
     # It warns of each malformed upload, which the sender is told of already.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    # `requests` hides this one itself, but not reliably when it is imported in a thread.
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
