@@ -29,6 +29,7 @@ async function exchange(method, path, body, headers = {}) {
   const value = text && reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
   if (reply.status === 401 && path !== "/v1/session") dispatchEvent(new Event("unauthorized"));
   if (!reply.ok) throw explain(reply.status, value?.detail);
+  dispatchEvent(new Event("answered"));
   return [value, reply.headers.get("ETag")];
 }
 

@@ -33,8 +33,9 @@ function otherLine(problem) {
 }
 
 export function Banner() {
+  const problems = [...state.problems, ...(state.open.unreadable ? ["the incidents cannot be read"] : [])];
   const lines = state.silent
     ? [["The service cannot be reached, so nothing here is current"]]
-    : [...cameraLines(), ...state.problems.filter((problem) => !ABOUT_CAMERAS.test(problem)).map(otherLine)];
+    : [...cameraLines(), ...problems.filter((problem) => !ABOUT_CAMERAS.test(problem)).map(otherLine)];
   return html`<div class="banner" role="alert">${lines.map(([text, href]) => html`<a href=${href}>${text}</a>`)}</div>`;
 }

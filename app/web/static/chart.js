@@ -112,7 +112,7 @@ function Charts({ stream, history, width }) {
         height=${120} sideBySide ...${shared} />
     `
     }
-    <p class="muted">${summary}</p>
+    <p class="muted">${summary || "This camera counts neither people nor crossings."}</p>
     <p class="pointed">${pointed}</p>
   </div>`;
 }

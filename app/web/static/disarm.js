@@ -72,7 +72,7 @@ export function Disarmed() {
     ({ id, by, until, ...scope }) => html`
       <div key=${id} class="disarmed">
         <span class="words">
-          <b>Disarmed: ${scopeText(scope)}</b><small>${`By ${by}, until ${clock(until)}`}</small>
+          <b>Disarmed: ${scopeText(scope)}</b><small>Until ${clock(until)}, by ${by}</small>
         </span>
         <${Countdown} until=${until} />
         ${mayRespond() && html`<${Button} kind="primary" onClick=${() => rearm(id)}>Arm now<//>`}

@@ -126,9 +126,9 @@ export function Editor({ stream, sketch }) {
     <${Form} action="Save" submit=${submit} others=${others}>
       <div class="field"><p class="muted">${HELP[kind]}</p><${Complaint} names=${["polygon", "points"]} /></div>
       <${Field} label="Name" name="name" value=${original?.name} required maxlength="64" placeholder=${example} />
-      <${LabelFields} stream=${stream} shape=${original} />
-      <${Tick} label="Alert people" hint="Otherwise its events are only recorded" name="alert"
+      <${Tick} label="Raise alerts" hint="Otherwise its events are only recorded" name="alert"
         on=${original?.alert ?? isZone} />
+      <${LabelFields} stream=${stream} shape=${original} />
       ${isZone && html`<${ZoneFields} zone=${original} />`}
       ${scheduleField}
       <${Thresholds} shape=${original} isZone=${isZone} />

@@ -3,9 +3,9 @@
 import { get } from "./api.js";
 import { EventList } from "./feed.js";
 import { capital } from "./format.js";
-import { incidentFacts, INCIDENTS_MS, Change, stateChips, Verdicts } from "./incidents.js";
+import { incidentFacts, Change, stateChips, Verdicts } from "./incidents.js";
 import { Button, Heading, icon, Panel } from "./parts.js";
-import { mayRespond, streamNamed } from "./state.js";
+import { INCIDENTS_MS, mayRespond, streamNamed } from "./state.js";
 import { html, usePolled, useState } from "./view.js";
 
 const EVENTS_SHOWN = 12;

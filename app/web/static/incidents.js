@@ -7,10 +7,9 @@ import { capital, dayRange, duration, isDay, when } from "./format.js";
 import { Choice, DayPicker } from "./forms.js";
 import { Button, chip, complain, dotted, Heading, Panel } from "./parts.js";
 import { setQuery } from "./route.js";
-import { mayRespond, refresh, state } from "./state.js";
+import { INCIDENTS_MS, mayRespond, refreshIncidents, state } from "./state.js";
 import { html, usePolled, useState } from "./view.js";
 
-export const INCIDENTS_MS = 2000;
 const PAGE = 24;
 const MOST = 1000; // that the service gives at once
 const STATES = { open: ["bad", "Open"], acknowledged: ["ok", "Acknowledged"], false_alarm: ["plain", "False alarm"] };
@@ -22,8 +21,10 @@ const SHOWN = [
 
 /** A button that changes some `fields` of an incident, and then calls `changed`. */
 export function Change({ incident, fields, changed, kind, children }) {
-  const respond = () =>
-    request("PATCH", `/v1/incidents/${incident.id}`, fields).then(changed).then(refresh).catch(complain);
+  function respond({ detail: clicks }) {
+    if (clicks > 1) return; // by a double click's second half, another incident may have moved under the pointer
+    request("PATCH", `/v1/incidents/${incident.id}`, fields).then(changed).then(refreshIncidents, complain);
+  }
   return html`<${Button} kind=${kind} onClick=${respond}>${children}<//>`;
 }
 
@@ -60,9 +61,9 @@ function IncidentList({ incidents, changed }) {
 
 /** The newest of those that nobody has handled. */
 export function OpenIncidents() {
-  const { incidents, counts } = state.open;
+  const { incidents, count } = state.open;
   if (!incidents.length) return null;
-  const title = counts.open === 1 ? "1 open incident" : `${counts.open} open incidents`;
+  const title = count === 1 ? "1 open incident" : `${count} open incidents`;
   return html`
     <${Panel} kind="alarm" title=${title} tools=${html`<a href="#/incidents?show=open">See all</a>`}>
       <${IncidentList} incidents=${incidents} />

@@ -13,7 +13,7 @@ import { Brand, Button, chip, icon, Overlays } from "./parts.js";
 import { readRoute } from "./route.js";
 import { checkSession, SignIn, signOut } from "./session.js";
 import { SettingsPage } from "./settings.js";
-import { changes, mayRespond, refresh, REFRESH_MS, state, update } from "./state.js";
+import { changes, INCIDENTS_MS, mayRespond, refresh, REFRESH_MS, refreshIncidents, state, update } from "./state.js";
 import { TryPage } from "./try.js";
 import { html, render, useLayoutEffect, useState, useTask } from "./view.js";
 
@@ -37,7 +37,7 @@ function Waiting() {
 }
 
 function Tabs({ current }) {
-  const open = state.open.counts.open;
+  const open = state.open.count;
   const tab = (name) => html`
     <a href="#/${name}" aria-current=${name === current && "page"}>
       ${icon(name)}${capital(name)}
@@ -51,7 +51,8 @@ function Frame() {
   const { path, page: asked, argument, query } = readRoute();
   const page = Object.hasOwn(PAGES, asked) ? asked : "live";
   const Page = page === "incidents" && argument ? IncidentPage : PAGES[page];
-  const title = `${state.open.counts.open ? `(${state.open.counts.open}) ` : ""}${state.site.name ?? "mspw"}`;
+  const title = `${state.open.count ? `(${state.open.count}) ` : ""}${state.site.name ?? "mspw"}`;
+  useTask((signal) => every(INCIDENTS_MS, signal, refreshIncidents), []);
   useLayoutEffect(() => {
     document.title = title;
     return () => (document.title = "mspw");

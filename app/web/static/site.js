@@ -80,9 +80,9 @@ function SiteForm({ saved }) {
       <${NameAndZone} name=${site.name} zone=${site.time_zone} placeholder="The box's own"
         hint="The site's clock reads ${clock(state.site.local_time)}." />
       <div class="pair">
-        <${Field} label="Keep events for (days)" name="retention_days" type="number"
+        <${Field} label="Days to keep" name="retention_days" type="number"
           value=${site.retention_days} required />
-        <${Field} label="Disk for events (MB)" name="retention_mb" type="number" value=${site.retention_mb} required />
+        <${Field} label="Disk to use (MB)" name="retention_mb" type="number" value=${site.retention_mb} required />
       </div>
       <${DiskUse} />
       <${Tick} label="Blur heads in the pictures kept with events" name="blur_heads" on=${site.blur_heads} />

@@ -3,7 +3,9 @@
 import { get } from "./api.js";
 
 export const REFRESH_MS = 1000;
+export const INCIDENTS_MS = 2000;
 const STALE_MS = 3000;
+const SLOWEST_REFRESH_MS = 10000;
 const OPEN_SHOWN = 3;
 
 export const state = {
@@ -11,7 +13,7 @@ export const state = {
   site: null,
   streams: [],
   problems: [],
-  open: null, // the newest open incidents, and their count
+  open: { incidents: [], count: 0 }, // the newest open incidents, and their count
   disarmed: [],
   clockAheadMs: 0, // the service's, of the browser's
   isCurrent: false,
@@ -21,7 +23,7 @@ export const state = {
 };
 export const changes = new EventTarget();
 
-let [staleTimer, asked, answered] = [null, 0, 0];
+let [staleTimer, refreshedAt, asked, answered] = [null, 0, 0, 0];
 
 export function update(fields) {
   Object.assign(state, fields);
@@ -39,28 +41,41 @@ function goStale() {
   update({ streams, isCurrent: false, silent: !document.hidden });
 }
 
-/** What was read goes stale by the clock, since a service that hangs fails no request for a long time. */
+/**
+ * What was read goes stale by the clock, since a service that hangs fails no request for a long time. Any answer puts
+ * that off for a while, because on a weak link a refresh waits behind the pictures.
+ */
+function putOffStaleness() {
+  if (!state.isCurrent || performance.now() - refreshedAt > SLOWEST_REFRESH_MS) return;
+  clearTimeout(staleTimer);
+  staleTimer = setTimeout(goStale, STALE_MS);
+}
+
 export async function refresh() {
   const turn = ++asked;
-  const health = get("/healthz").catch(({ status }) => ({
-    problems: status === 503 ? ["the service is starting"] : [],
-  }));
+  const starting = ({ status }) => ({ problems: status === 503 ? ["the service is starting"] : [] });
+  const reads = [get("/v1/streams"), get("/v1/site"), get("/v1/disarm"), get("/healthz").catch(starting)];
   try {
-    const reads = [
-      get("/v1/streams"),
-      get("/v1/site"),
-      get("/v1/incidents", { state: "open", limit: OPEN_SHOWN }),
-      get("/v1/disarm"),
-    ];
-    const [{ streams }, site, open, { disarmed }, { problems }] = await Promise.all([...reads, health]);
+    const [{ streams }, site, { disarmed }, { problems }] = await Promise.all(reads);
     if (turn < answered) return;
-    answered = turn;
-    clearTimeout(staleTimer);
-    staleTimer = setTimeout(goStale, STALE_MS);
+    [answered, refreshedAt] = [turn, performance.now()];
     const clockAheadMs = Date.parse(site.local_time) - Date.now();
-    update({ streams, site, problems, open, disarmed, clockAheadMs, isCurrent: true, silent: false });
+    update({ streams, site, problems, disarmed, clockAheadMs, isCurrent: true, silent: false });
+    putOffStaleness();
   } catch (error) {
     if (!state.isCurrent) update({ silent: true });
     throw error;
   }
 }
+
+/** Apart from `refresh`, since this needs the disk, and the cameras must be seen while that fails. */
+export async function refreshIncidents() {
+  try {
+    const { incidents, counts } = await get("/v1/incidents", { state: "open", limit: OPEN_SHOWN });
+    update({ open: { incidents, count: counts.open } });
+  } catch (error) {
+    if (error.status >= 500) update({ open: { ...state.open, unreadable: true } });
+  }
+}
+
+addEventListener("answered", putOffStaleness);

@@ -18,7 +18,7 @@ const IMPAIRED = {
   damaged: "The picture is damaged. The network may be losing data.",
 };
 const WAITING = { connecting: "Connecting…", ended: "The video has ended.", unknown: "The service cannot be reached." };
-const STALE_MS = 2500; // after the next frame was due
+const STALE_MS = 2500; // after the next frame was due, at the camera's pace or the link's
 const MAX_WIDTH = 1280;
 
 /** The latest preview, with its decoded `picture`, and whether it is still current. */
@@ -34,18 +34,20 @@ function usePreview(stream, canvas, fps, search) {
     every(1000 / fps, signal, async () => {
       if (!onScreen || !canvas.current || streamNamed(stream.name)?.state !== "live") return;
       const width = Math.min(Math.max(Math.round(canvas.current.clientWidth * devicePixelRatio), 160), MAX_WIDTH);
+      const askedAt = performance.now();
       const next = await get(`${streamPath(stream.name)}/preview`, { max_width: width, search, unless: frame });
       if (!next) return;
       const picture = Object.assign(new Image(), { src: `data:image/jpeg;base64,${next.jpeg}` });
       await picture.decode();
       frame = next.result.frame;
-      if (!signal.aborted) setPreview({ ...next, picture });
+      if (!signal.aborted) setPreview({ ...next, picture, tookMs: performance.now() - askedAt });
     });
   }
 
   useTask(follow, [fps, search]);
   useEffect(() => {
-    const timer = setTimeout(() => setExpired(preview), STALE_MS + 1000 / Math.min(stream.fps, fps));
+    const dueMs = Math.max(1000 / stream.fps, 1000 / fps, preview?.tookMs ?? 0);
+    const timer = setTimeout(() => setExpired(preview), dueMs + STALE_MS);
     return () => clearTimeout(timer);
   }, [preview]);
   return [preview, preview !== null && preview !== expired && stream.state === "live"];

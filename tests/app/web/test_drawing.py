@@ -36,7 +36,7 @@ def test_draw_a_zone_and_see_its_event_and_count(server, visit):
     press(page, "Save")
     expect(complaint(page, "Loitering after (s)")).to_have_text("The loitering limit can be at most 24 hours.")
     field(page, "Loitering after (s)").fill("90")
-    page.get_by_label("Alert people").uncheck()
+    page.get_by_label("Raise alerts").uncheck()
     page.get_by_text("Fewer false alarms").click()
     field(page, "Shortest visit (s)").fill("0.5")
     field(page, "Least score, 0 to 1").fill("0.3")

@@ -84,7 +84,7 @@ def test_disarming_counts_down_on_every_page_until_it_is_armed_again(server, tok
     field(page, "What").select_option(label="aside on paused")
     field(page, "For").select_option(label="15 min")
     press(page, "Disarm")
-    expect(page.locator(".disarmed")).to_contain_text("Disarmed: aside on pausedBy Pat")
+    expect(page.locator(".disarmed")).to_contain_text(re.compile(r"Disarmed: aside on pausedUntil \d\d:\d\d, by Pat"))
     expect(page.locator(".rows li", has_text="aside")).to_contain_text("disarmed")
     assert [(each["streams"], each["zones"]) for each in disarmed()] == [(["paused"], [zone["id"]])]
     page.get_by_role("link", name="Events", exact=True).click()

@@ -32,7 +32,7 @@ def test_a_new_site_is_asked_its_name_and_offered_the_browsers_time_zone(site, v
 
 def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     page = visit("settings", timezone_id="Asia/Tokyo")
-    days = field(page, "Keep events for (days)")
+    days = field(page, "Days to keep")
     expect(page.get_by_text("MB are used")).to_be_visible()
     days.fill("20")
     page.get_by_label("Keep a clip").uncheck()
@@ -42,12 +42,12 @@ def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     expect(page.locator("dialog")).to_contain_text("older than 20 days")
     assert site()["retention_days"] == 30
     press(page, "Delete and save")
-    expect(field(page, "Disk for events (MB)")).to_have_value("900")
+    expect(field(page, "Disk to use (MB)")).to_have_value("900")
     assert (site()["retention_days"], site()["time_zone"], site()["clips"]) == (20, "Asia/Tokyo", False)
 
     days.fill("5000")
     press(page, "Save")
-    expect(complaint(page, "Keep events for (days)")).to_have_text("This can be at most 3650.")
+    expect(complaint(page, "Days to keep")).to_have_text("This can be at most 3650.")
     days.fill("50")
     server.http.patch("/v1/site", json={"retention_days": 30})
     press(page, "Save")

@@ -43,7 +43,7 @@ def test_a_slow_upload_takes_the_screen_from_neither_a_newer_one_nor_a_form(serv
 
     choose(page, "late.mp4", (server.media_dir / "person.mp4").read_bytes(), "video/mp4")
     page.get_by_role("link", name="Settings", exact=True).click()
-    field(page, "Keep events for (days)").fill("77")
+    field(page, "Days to keep").fill("77")
     until(page, lambda: videos)[0].continue_()
     expect(page.get_by_role("status")).to_have_text("late.mp4 now plays as the camera late.")
-    expect(field(page, "Keep events for (days)")).to_have_value("77")
+    expect(field(page, "Days to keep")).to_have_value("77")

@@ -35,6 +35,18 @@ def test_a_service_that_hangs_reads_as_stale_within_four_seconds(server, visit):
     expect(page.locator(".banner")).not_to_contain_text("cannot be reached")
 
 
+def test_neither_a_refresh_behind_the_pictures_nor_unreadable_incidents_hide_the_cameras(server, visit):
+    server.add("distant", "person.mp4", loop=True, fps=5)
+    page = visit(prepare=lambda page: page.route("**/v1/incidents?*", lambda route: route.fulfill(status=507)))
+    expect(page.locator(".banner")).to_have_text("The incidents cannot be read")
+    live_picture(page)
+    held = hold(page, "**/v1/streams")
+    until(page, lambda: held)
+    started_ms = page.evaluate("Date.now()")
+    until(page, lambda: page.evaluate("Date.now()") > started_ms + 3200)
+    expect(page.locator(".count")).to_have_text("1 person")
+
+
 def test_a_camera_never_reached_counts_unknown_and_one_for_vehicles_is_watching(server, visit):
     with HttpCamera() as camera:
         server.add("unreached", camera.url("/nothing"), lines=[GATE])
