@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from app.domain.site import SiteSettings
 from tests.app.support.receivers import Webhook
 from tests.app.support.yard import play_walk
 from tests.app.web.pages import MARKUP, complaint, field, press
@@ -10,8 +11,9 @@ from tests.app.web.pages import MARKUP, complaint, field, press
 
 @pytest.fixture
 def site(server):
-    """Reads the site's settings, which are put back afterwards."""
+    """Reads the site's settings, which start as a new site's and are put back afterwards."""
     before = server.http.get("/v1/site").json()
+    server.http.patch("/v1/site", json=SiteSettings().model_dump()).raise_for_status()
     yield lambda: server.http.get("/v1/site").json()
     server.http.patch("/v1/site", json=before).raise_for_status()
 

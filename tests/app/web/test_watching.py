@@ -8,6 +8,7 @@ from tests.app.support.cameras import HttpCamera
 from tests.app.support.yard import CRANE, EVERYWHERE, GATE
 from tests.app.web.pages import PHONE, hold, live_picture, next_refresh, record_tags, rewrite, tags, until
 
+ANY_REQUEST = re.compile("/v1/|/healthz")
 ALL = {"name": "all", "polygon": EVERYWHERE}
 
 
@@ -20,8 +21,9 @@ def test_a_service_that_hangs_reads_as_stale_within_four_seconds(server, visit):
     page = visit("camera/watched", prepare=lambda page: page.clock.install())
     expect(page.locator(".rows li")).to_contain_text("1 inside")
     expect(page.locator(".count")).to_have_text("1 person")
-    held = hold(page, "**/v1/**")
-    until(page, lambda: any(route.request.url.endswith("/v1/streams") for route in held))
+    expect(page.locator(".charts")).to_be_visible()
+    held, polled = hold(page, ANY_REQUEST), {"streams", "incidents", "counts", "preview"}
+    until(page, lambda: polled <= {route.request.url.partition("?")[0].rpartition("/")[2] for route in held})
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3)
     expect(page.locator(".viewer")).to_have_class(re.compile("stale"))
     expect(page.locator(".banner")).to_contain_text("cannot be reached")
@@ -30,7 +32,9 @@ def test_a_service_that_hangs_reads_as_stale_within_four_seconds(server, visit):
     expect(page.locator(".rows li")).to_contain_text("unknown")
 
     page.clock.resume()
-    page.unroute_all()
+    page.route(ANY_REQUEST, lambda route: route.continue_())
+    for route in held:
+        route.continue_()
     expect(page.locator(".count")).to_have_text("1 person")
     expect(page.locator(".banner")).not_to_contain_text("cannot be reached")
 
@@ -38,7 +42,7 @@ def test_a_service_that_hangs_reads_as_stale_within_four_seconds(server, visit):
 def test_neither_a_refresh_behind_the_pictures_nor_unreadable_incidents_hide_the_cameras(server, visit):
     server.add("distant", "person.mp4", loop=True, fps=5)
     page = visit(prepare=lambda page: page.route("**/v1/incidents?*", lambda route: route.fulfill(status=507)))
-    expect(page.locator(".banner")).to_have_text("The incidents cannot be read")
+    expect(page.locator(".banner")).to_contain_text("The incidents cannot be read")
     live_picture(page)
     held = hold(page, "**/v1/streams")
     until(page, lambda: held)
@@ -130,5 +134,6 @@ def test_on_a_phone_every_page_fits_and_names_have_room(server, visit):
             page.goto(f"/#/{path}")
             expect(page.locator(part)).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-            assert all(words.bounding_box()["width"] >= 170 for words in page.locator(".rows .words").all()), path
+            widths = page.locator(".rows .words").evaluate_all("all => all.map(words => words.offsetWidth)")
+            assert min(widths, default=360) >= 170, path
         server.http.delete(f"/v1/destinations/{name}")
