@@ -15,6 +15,7 @@ COPY pyproject.toml README.md* LICENSE* ./
 COPY detector detector
 COPY tracking tracking
 COPY app app
+COPY mspw mspw
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --uid 10001 --create-home --groups video mspw \
     && install --directory --owner mspw --group mspw --mode 0700 /data /media /var/cache/mspw

@@ -70,6 +70,17 @@ def load_model_file(path: Path, threads: int = 1) -> Classifier:
         raise ModelError(f"cannot use the model {path}: {error}") from error
 
 
+def load_models(model: str, threads: int = 1) -> list[Classifier]:
+    """What a user may name: an installed model, a file, or every model file in a folder."""
+    path = Path(model)
+    if model in installed_models() or not (model and (path.suffix or path.exists())):
+        return [load_model(model, threads)]
+    files = model_files(path) if path.is_dir() else [path]
+    if not files:
+        raise ModelError(f"{path}: no model files in this folder")
+    return [load_model_file(file, threads) for file in files]
+
+
 def _call(name: str, *arguments: object) -> Classifier:
     return cast(Classifier, resolve_name(f"{_PACKAGE}.{name}")(*arguments))
 

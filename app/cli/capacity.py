@@ -18,10 +18,10 @@ from app import limits
 from app.capacity.clips import Camera, write_clip
 from app.capacity.trials import Trial, Trials
 from app.capacity.yard import PEOPLE, yard_frames
-from app.cli.inputs import printable
 from app.cli.serve import WorkersOption, default_workers
 from app.domain.sources import VideoFile
 from app.errors import InputError
+from app.media.files import printable
 from app.media.video import Video
 from app.store.database import Database
 from app.supervision.registry import Registry

@@ -14,11 +14,12 @@ from rich.console import Console
 from rich.progress import track
 
 from app.cli import options
-from app.cli.inputs import printable, search_file
+from app.cli.inputs import search_file
 from app.cli.outputs import check_plot
 from app.cli.sets import read_labelled
 from app.domain.results import DEFAULT_MIN_SCORE, FrameResult
 from app.errors import InputError
+from app.media.files import printable
 from detector.detections import Detections
 
 if TYPE_CHECKING:

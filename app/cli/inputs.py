@@ -1,10 +1,8 @@
 """Photos and videos on disk, through the pipeline, to result records."""
 
 import logging
-import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +11,8 @@ from app.domain.results import FrameResult
 from app.domain.sources import VideoFile
 from app.domain.view import View
 from app.errors import InputError
+from app.media.files import MJPEG_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, naming
+from app.media.files import printable as printable
 from app.media.photos import NotAPhotoError, read_photo
 from app.media.picture import Picture
 from app.media.searching import Searcher
@@ -21,12 +21,6 @@ from app.media.video import Video
 
 logger = logging.getLogger(__name__)
 
-PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"}
-PHOTO_SUFFIXES |= {".heic", ".heif", ".hif", ".avif", ".ppm", ".pgm"}
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg"}
-VIDEO_SUFFIXES |= {".mpeg", ".wmv", ".asf", ".ogv", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".y4m"}
-# Such a file starts exactly like a photo.
-_MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
 _AS_FLAGGED = View()
 
 
@@ -46,7 +40,7 @@ def list_media(paths: Iterable[Path]) -> list[Path]:
 def search_file(path: Path, detector: LoadedModels, view: View = _AS_FLAGGED) -> Iterator[FileFrame]:
     """Search a photo, or every frame of a video in order. Raises `InputError`, naming the file, if it is neither."""
     searcher = None
-    with _naming(path):
+    with naming(path):
         for picture, video in _pictures(path, view):
             # The process's clock, since --threads spreads a frame over several.
             searcher = searcher or Searcher(
@@ -57,13 +51,8 @@ def search_file(path: Path, detector: LoadedModels, view: View = _AS_FLAGGED) ->
 
 def read_pictures(path: Path) -> Iterator[Picture]:
     """What `search_file` searches."""
-    with _naming(path):
+    with naming(path):
         yield from (picture for picture, _ in _pictures(path, _AS_FLAGGED))
-
-
-def printable(path: Path) -> str:
-    """The path as valid Unicode, whatever bytes its name holds."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 def _expand(path: Path) -> list[Path]:
@@ -80,15 +69,7 @@ def _expand(path: Path) -> list[Path]:
 
 def _is_media(path: Path) -> bool:
     hidden = any(part.startswith(".") for part in path.parts)
-    return not hidden and path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES | _MJPEG_SUFFIXES
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{printable(path)}: {error}") from None
+    return not hidden and path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES | MJPEG_SUFFIXES
 
 
 def _pictures(path: Path, view: View) -> Iterator[tuple[Picture, Video | None]]:
@@ -104,7 +85,7 @@ def _pictures(path: Path, view: View) -> Iterator[tuple[Picture, Video | None]]:
 
 def _as_photo(path: Path) -> Picture | None:
     suffix = path.suffix.lower()
-    if suffix in _MJPEG_SUFFIXES:
+    if suffix in MJPEG_SUFFIXES:
         return None
     try:
         with path.open("rb") as file:

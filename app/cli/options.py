@@ -4,7 +4,6 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import cv2
@@ -12,7 +11,7 @@ import typer
 
 from app.domain.search_options import DESCRIPTIONS
 from app.errors import InputError
-from detector.catalog import DEFAULT_MODEL, installed_models, load_model, load_model_file, model_files
+from detector.catalog import DEFAULT_MODEL, load_models
 from detector.options import SearchOptions
 from detector.seam import Classifier
 from tracking.pipeline import Footage, Pipeline, warm_up
@@ -92,14 +91,3 @@ def _with_help(parameter: inspect.Parameter) -> inspect.Parameter:
     else:
         option = typer.Option(f"--{flag}", metavar=_METAVARS.get(parameter.name), help=words)
     return parameter.replace(annotation=Annotated[parameter.annotation, option])
-
-
-def load_models(model: str, threads: int = 1) -> list[Classifier]:
-    """What one `--model` names: an installed model, a file, or every model file in a folder."""
-    path = Path(model)
-    if model in installed_models() or not (model and (path.suffix or path.exists())):
-        return [load_model(model, threads)]
-    files = model_files(path) if path.is_dir() else [path]
-    if not files:
-        raise InputError(f"{path}: no model files in this folder")
-    return [load_model_file(file, threads) for file in files]

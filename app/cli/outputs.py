@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.inputs import printable
 from app.errors import InputError
+from app.media.files import printable
 
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace what --out names.")]
 

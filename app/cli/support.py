@@ -12,13 +12,13 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from app.cli.inputs import printable, read_pictures
-from app.cli.options import load_models
+from app.cli.inputs import read_pictures
 from app.cli.outputs import OverwriteOption, check_model_out, check_plot
 from app.cli.sets import read_labelled
 from app.errors import InputError
+from app.media.files import printable
 from detector.arrays import Doubles
-from detector.catalog import DEFAULT_MODEL, MODELS_DIR, installed_models
+from detector.catalog import DEFAULT_MODEL, MODELS_DIR, installed_models, load_models
 from detector.frame import Frame
 from detector.modelfile import ModelFile, Storable, read_model, write_model
 from detector.seam import Classifier

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from app.cli.inputs import printable
 from app.cli.outputs import OverwriteOption, check_model_out
 from app.cli.sets import ClassesOption, SetsArgument, read_exports
 from app.errors import InputError
+from app.media.files import printable
 from detector.catalog import load_model_file
 from detector.modelfile import write_model
 

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from app import limits
@@ -46,6 +47,14 @@ def read_photo(file: BinaryIO) -> Picture:
         rgb = _to_rgb(image)
         pixels = np.array(rgb if turn is None else rgb.transpose(turn))
     return Picture(lambda: pixels)
+
+
+def picture_of_array(rgb: NDArray[np.generic], index: int = 0, time_s: float = 0.0) -> Picture:
+    """A copy, since its owner may draw on it or fill it again."""
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
+        raise InputError(f"a picture must be RGB bytes of the shape (height, width, 3), not {rgb.dtype} {rgb.shape}")
+    pixels = np.array(rgb, np.uint8, order="C")
+    return Picture(lambda: pixels, index, time_s)
 
 
 @contextmanager
