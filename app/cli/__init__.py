@@ -1,13 +1,20 @@
 """The `mspw` command. Each subcommand is one module."""
 
 import logging
+import os
 import sys
+from importlib.metadata import version
+from typing import Annotated
+
+# numpy and OpenCV each start a spinning BLAS thread a core when imported; our matrices are far too small to gain.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
 from app.cli.capacity import capacity
 from app.cli.detect import detect
 from app.cli.evaluate import evaluate
+from app.cli.review import review
 from app.cli.serve import serve
 from app.cli.support import support
 from app.cli.thresholds import thresholds
@@ -20,12 +27,20 @@ from detector.modelfile import ModelError
 logger = logging.getLogger(__name__)
 
 cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in serve, detect, evaluate, capacity, train, support, thresholds:
+for command in serve, detect, review, evaluate, capacity, train, support, thresholds:
     cli.command()(command)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"mspw {version('mspw')}")
+        raise typer.Exit
+
+
 @cli.callback()
-def _describe() -> None:
+def _describe(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
     """Real-time person detection for construction sites, on a small box with no GPU."""
 
 

@@ -14,9 +14,11 @@ import av
 from av.bitstream import BitStreamFilterContext
 
 from app.domain.view import View
+from app.media.decoding import Packet
 from app.media.upright import Geometry
 
 _TICKS_A_SECOND = 90_000
+_MOST_REORDERED = 16
 _TIME_BASE = Fraction(1, _TICKS_A_SECOND)
 # Fragments can be read while the file is open, and outlast a kill. Closing it turns it into an ordinary MP4.
 _MP4 = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "frag_duration": "500000", "flush_packets": "1"}
@@ -61,6 +63,32 @@ class Sample(NamedTuple):
     delay_s: float
     is_keyframe: bool
     encoding: Encoding
+
+
+class Sampler:
+    """Makes samples of the packets of one connection, whose usual step is `step_s`."""
+
+    def __init__(self, encoding: Encoding, step_s: float) -> None:
+        self._encoding, self._step_s = encoding, step_s
+        self._dts_s: float | None = None
+
+    def sample(self, packet: Packet, time_s: float) -> Sample:
+        is_keyframe = packet.is_keyframe or self._encoding.intra_only
+        return Sample(bytes(packet), time_s, self._delay_s(packet), is_keyframe, self._encoding)
+
+    def _delay_s(self, packet: Packet) -> float:
+        """Some containers leave out the first decoding times."""
+        if packet.pts is None or not packet.time_base:
+            return 0.0
+        tick_s = float(packet.time_base)
+        if packet.dts is not None:
+            self._dts_s = packet.dts * tick_s
+        elif self._dts_s is None:
+            self._dts_s = packet.pts * tick_s - self._encoding.reorder_depth * self._step_s
+        else:
+            self._dts_s += self._step_s
+        delay_s = packet.pts * tick_s - self._dts_s
+        return delay_s if 0 < delay_s <= _MOST_REORDERED * self._step_s else 0.0
 
 
 class Recording:

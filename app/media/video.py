@@ -38,6 +38,7 @@ class Video:
             self.close()
             raise
         self.tags = self._stream.metadata
+        self.creation_time = self._container.metadata.get("creation_time")
         self.frame_count = self._stream.frames or None
         self.step_s = 1 / float(self._stream.guessed_rate or self._stream.average_rate or 25)
         flag, codec = self._stream.sample_aspect_ratio, self._stream.codec_context

@@ -1,11 +1,19 @@
 """What both processes know of a clip's file."""
 
 import os
+import re
 import struct
 from contextlib import suppress
 from pathlib import Path
 
 _BOX = struct.Struct("!I4s")
+_HEADER_BYTES = 2048
+_PLAYS_IN_BROWSERS = re.compile(rb"avcC\x01[\x42\x4d\x64]")  # H.264's Baseline, Main and High profiles
+
+
+def plays_in_browsers(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_PLAYS_IN_BROWSERS.search(file.read(_HEADER_BYTES)))
 
 
 def trim_torn_end(path: Path) -> None:

@@ -3,21 +3,18 @@
 import asyncio
 import logging
 import os
-import re
 import sys
 import time
 from pathlib import Path
 
 from app.errors import NotFoundError, UnavailableError
-from app.protocol.clip_file import trim_torn_end
+from app.protocol.clip_file import plays_in_browsers, trim_torn_end
 from app.supervision.process import without_secrets
 
 logger = logging.getLogger(__name__)
 
 # A player reads a file in many requests, so a growing clip's copy must hold still for a while.
 REUSE_S = 30.0
-_HEADER_BYTES = 2048
-_PLAYS_IN_BROWSERS = re.compile(rb"avcC\x01[\x42\x4d\x64]")  # H.264's Baseline, Main and High profiles
 
 
 class Conversions:
@@ -40,17 +37,16 @@ def _ready(clip: Path, is_growing: bool) -> Path | None:
     if not is_growing:
         trim_torn_end(clip)
     try:
-        with clip.open("rb") as file:
-            header, modified_ns = file.read(_HEADER_BYTES), os.fstat(file.fileno()).st_mtime_ns
+        status, is_playable = clip.stat(), plays_in_browsers(clip)
     except FileNotFoundError:
-        header = b""
-    if len(header) < 100:
+        status = None
+    if not status or status.st_size < 100:
         raise NotFoundError("the clip has no video yet" if is_growing else "there is no clip")
-    if _PLAYS_IN_BROWSERS.search(header):
+    if is_playable:
         return clip
     if not (copy := _copy_of(clip)).exists():
         return None
-    made = copy.stat()
+    made, modified_ns = copy.stat(), status.st_mtime_ns
     return copy if made.st_mtime_ns == modified_ns or (is_growing and time.time() - made.st_ctime < REUSE_S) else None
 
 

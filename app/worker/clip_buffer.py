@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from app import limits
 from app.media.decoding import Packet
 from app.media.picture import Picture
-from app.media.recording import Encoding, Sample
+from app.media.recording import Encoding, Sample, Sampler
 from app.media.upright import Geometry
 from app.media.video import Video
 
@@ -18,7 +18,6 @@ LATEST_REQUEST_S = 5.0  # after the moment that a clip or a still is about
 MAX_BYTES = 32 * limits.MIB
 MAX_SPAN_S = 100.0  # so that a clip's two minutes reach past its moment
 LONGEST_PAUSE_S = 2.0  # or two of the source's usual steps
-MOST_REORDERED = 16
 BATCH_S = 0.5
 
 
@@ -69,7 +68,7 @@ class ClipBuffer:
         self._needs_keyframe = True
         self._time_s = self._step_s = 0.0
         self._media_s: float | None = None
-        self._dts_s: float | None = None
+        self._sampler: Sampler | None = None
         self._latest: Picture | None = None
         self._eventful: tuple[Picture, float] | None = None
 
@@ -97,7 +96,7 @@ class ClipBuffer:
             elif self._groups and time.monotonic() - self._groups[-1].read_s[-1] > LEAD_S:
                 self._clear()
             self._encoding, self._step_s, self._needs_keyframe = encoding, video.step_s, True
-            self._media_s = self._dts_s = None
+            self._sampler, self._media_s = Sampler(encoding, video.step_s), None
 
     def add(self, packet: Packet, media_s: float) -> None:
         if not (self._on and packet.size):
@@ -151,27 +150,11 @@ class ClipBuffer:
             self._end_feeds()
 
     def _sample(self, packet: Packet, media_s: float) -> Sample:
-        assert self._encoding
+        assert self._sampler
         step_s = self._step_s if self._media_s is None else media_s - self._media_s
         self._time_s += min(step_s, max(LONGEST_PAUSE_S, 2 * self._step_s))
         self._media_s = media_s
-        is_keyframe = packet.is_keyframe or self._encoding.intra_only
-        return Sample(bytes(packet), self._time_s, self._delay_s(packet), is_keyframe, self._encoding)
-
-    def _delay_s(self, packet: Packet) -> float:
-        """Some containers leave out the first decoding times."""
-        assert self._encoding
-        if packet.pts is None or not packet.time_base:
-            return 0.0
-        tick_s = float(packet.time_base)
-        if packet.dts is not None:
-            self._dts_s = packet.dts * tick_s
-        elif self._dts_s is None:
-            self._dts_s = packet.pts * tick_s - self._encoding.reorder_depth * self._step_s
-        else:
-            self._dts_s += self._step_s
-        delay_s = packet.pts * tick_s - self._dts_s
-        return delay_s if 0 < delay_s <= MOST_REORDERED * self._step_s else 0.0
+        return self._sampler.sample(packet, self._time_s)
 
     def _keep(self, sample: Sample) -> None:
         now_s, groups = time.monotonic(), self._groups
