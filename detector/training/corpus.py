@@ -32,14 +32,14 @@ class PublicSet:
     object_share: float
     background_share: float
     teach: Callable[[Photo, Floats], Photo] | None = None
-    """How the people that the teacher finds join the labels."""
+    """How the objects that the teacher finds join the labels."""
     every: int = 1
     """Only every so many of its photos are used, so that all the sets fit in memory."""
     cut_outs: int = 0
-    """How many of its people are cut out, to be pasted into distant scenes."""
+    """How many of its objects are cut out, to be pasted into distant scenes."""
 
 
-def _set(name: str, *, complete: bool = True) -> Callable[[Folders], list[Photo]]:
+def labelled_set(name: str, *, complete: bool = True) -> Callable[[Folders], list[Photo]]:
     return lambda folders: read_coco(folders.data / name / "labels.json", "person", complete=complete)
 
 
@@ -51,7 +51,7 @@ def voc_2007(data: Path, repositories: Path, label: str) -> list[Photo]:
     return [photo for photo in photos if photo.path.stem not in held_out]
 
 
-def _coco(folders: Folders) -> list[Photo]:
+def coco(folders: Folders) -> list[Photo]:
     root = folders.repositories / "coco_yolo/coco"
     return [ignore_coco_crowd(photo) for photo in read_yolo(root / "images", root / "labels", 0)]
 
@@ -63,13 +63,13 @@ def ignore_coco_crowd(photo: Photo) -> Photo:
     return replace(photo, boxes=photo.boxes[:-1], ignored=photo.boxes[-1:])
 
 
-def _roboflow(root: Path, *classes: int, complete: bool = True) -> list[Photo]:
+def roboflow(root: Path, *classes: int, complete: bool = True) -> list[Photo]:
     """One copy of each photo, since an export may repeat them with different distortions."""
     splits = [split for split in (root / "train", root / "valid", root / "test") if split.is_dir()]
-    return _one_copy(p for s in splits for p in read_yolo(s / "images", s / "labels", *classes, complete=complete))
+    return one_copy(p for s in splits for p in read_yolo(s / "images", s / "labels", *classes, complete=complete))
 
 
-def _one_copy(photos: Iterable[Photo]) -> list[Photo]:
+def one_copy(photos: Iterable[Photo]) -> list[Photo]:
     return list({_original_name(photo): photo for photo in photos}.values())
 
 
@@ -82,24 +82,24 @@ def _unlabelled(*folders: Path) -> list[Photo]:
 
 
 def _capston(folders: Folders) -> list[Photo]:
-    photos = _roboflow(folders.repositories / "Person-Tracker/Capston2-11", 0, complete=False)
+    photos = roboflow(folders.repositories / "Person-Tracker/Capston2-11", 0, complete=False)
     return [photo for photo in photos if len(photo.boxes)]
 
 
-def _cctv(folders: Folders) -> list[Photo]:
+def cctv(folders: Folders) -> list[Photo]:
     return _unlabelled(folders.repositories / "Human-Detection-Dataset-/human detection dataset")
 
 
-def _hard_hats(folders: Folders) -> list[Photo]:
+def hard_hats(folders: Folders) -> list[Photo]:
     """The boxes are heads."""
     copies = set((folders.data / "hard-hat-exclude.txt").read_text(encoding="utf-8").split())
-    photos = _roboflow(folders.repositories / "helmet-safety-detection/Hard-Hat-Workers-1", 0, 1)
+    photos = roboflow(folders.repositories / "helmet-safety-detection/Hard-Hat-Workers-1", 0, 1)
     return [photo for photo in photos if _original_name(photo) not in copies]
 
 
 def _work_wear(folders: Folders) -> list[Photo]:
     """The boxes are heads."""
-    photos = _roboflow(folders.repositories / "Labeling-data-for-safety-helmets-and-work-uniforms/dataset", 0, 1)
+    photos = roboflow(folders.repositories / "Labeling-data-for-safety-helmets-and-work-uniforms/dataset", 0, 1)
     return [photo for photo in photos if _original_name(photo) not in ("001650_jpg", "part2_000252_jpg")]
 
 
@@ -113,12 +113,12 @@ def _machines(folders: Folders) -> list[Photo]:
 def _forklifts(folders: Folders) -> list[Photo]:
     """Those in `train` are flipped and turned, which suits only backgrounds."""
     root = folders.repositories / "yolov5_forklift/data/forklift_data"
-    photos = _one_copy(read_yolo(root / "images", root / "labels", 1))
+    photos = one_copy(read_yolo(root / "images", root / "labels", 1))
     return [photo for photo in photos if photo.path.parent.name != "train" or not len(photo.boxes)]
 
 
 def _infrared(folders: Folders) -> list[Photo]:
-    photos = _roboflow(folders.repositories / "thief-detection.v5i.yolov5pytorch--1-", 3, 4, 5, 6)
+    photos = roboflow(folders.repositories / "thief-detection.v5i.yolov5pytorch--1-", 3, 4, 5, 6)
     frames = {f"frame{number}_jpg" for number in range(431, 976)}
     return [photo for photo in photos if _original_name(photo) in frames and len(photo.boxes)]
 
@@ -160,13 +160,13 @@ def read_caltech(image: Path, labels: Path) -> Photo:
 
 
 PUBLIC_SETS = (
-    PublicSet("coco", _coco, 18, 12),
+    PublicSet("coco", coco, 18, 12),
     PublicSet("voc", lambda folders: voc_2007(folders.data, folders.repositories, "person"), 9, 15, every=2),
-    PublicSet("site", _set("site-train"), 12, 9, add_found, cut_outs=480),
-    PublicSet("hard-hats", _hard_hats, 28, 24, add_bodies, cut_outs=768),
+    PublicSet("site", labelled_set("site-train"), 12, 9, add_found, cut_outs=480),
+    PublicSet("hard-hats", hard_hats, 28, 24, add_bodies, cut_outs=768),
     PublicSet("work-wear", _work_wear, 4, 3, add_bodies, every=2),
-    PublicSet("inria", _set("inria-train", complete=False), 5, 0, add_found),
-    PublicSet("cctv", _cctv, 7, 7, add_found, cut_outs=96),
+    PublicSet("inria", labelled_set("inria-train", complete=False), 5, 0, add_found),
+    PublicSet("cctv", cctv, 7, 7, add_found, cut_outs=96),
     PublicSet("capston", _capston, 4, 0, every=2),
     PublicSet("caltech", _caltech, 3, 4, every=2),
     PublicSet("hazy", _hazy, 3, 0),

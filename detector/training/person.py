@@ -3,19 +3,15 @@
 Every stage keeps its result in WORK, so the same command resumes.
 """
 
-import logging
 from pathlib import Path
 
 import typer
 
 from detector.arrays import Bytes, Floats
-from detector.modelfile import read_model, write_model
-from detector.training.corpus import PUBLIC_SETS, Folders, PublicSet
-from detector.training.network.held_out import HeldOut
-from detector.training.progress import progress
-from detector.training.sources import Photo
-from detector.training.subject import Source, Subject
-from detector.training.workspace import kept_arrays, workspace
+from detector.modelfile import write_model
+from detector.training.corpus import PUBLIC_SETS, Folders
+from detector.training.recipe import Recipe
+from detector.training.subject import Subject
 
 PERSON = Subject(
     "person", 0.41, min_height=20, fall_share=0.07, plant_share=0.15, distant_share=0.42, still_cost=1.25, most_zoom=1.0
@@ -23,27 +19,10 @@ PERSON = Subject(
 _STEPS = 29_500
 
 
-def _source(public: PublicSet, folders: Folders, measuring: HeldOut, work: Path) -> Source:
-    read = public.read(folders)[:: public.every]
-    photos = [photo for photo in progress(read, public.name) if not measuring.holds(photo.read())]
-    if public.teach:
-        found = _found(photos, work / f"{public.name}-teacher.npz")
-        photos = [public.teach(photo, rows) for photo, rows in zip(photos, found, strict=True)]
-    cut_outs = _cut_outs(photos, public.cut_outs, work / f"{public.name}-cut-outs.npz") if public.cut_outs else []
-    return Source(photos, public.object_share, public.background_share, cut_outs)
+def _find(pixels: Bytes) -> Floats:
+    from detector.training.network.teacher import find  # PyTorch takes seconds to import.
 
-
-def _found(photos: list[Photo], kept: Path) -> list[Floats]:
-    from detector.training.network.teacher import find
-
-    found = kept_arrays(kept, lambda: {str(p.path): find(p.read(), "person") for p in progress(photos, "teacher")})
-    return [found[str(photo.path)] for photo in photos]
-
-
-def _cut_outs(photos: list[Photo], count: int, kept: Path) -> list[Bytes]:
-    from detector.training.network.segmenter import cut_out
-
-    return list(kept_arrays(kept, lambda: {str(i): each for i, each in enumerate(cut_out(photos, count))}).values())
+    return find(pixels, "person")
 
 
 def main(data: Path, repositories: Path, work: Path, out: Path, start: Path | None = None, steps: int = _STEPS) -> None:
@@ -51,15 +30,9 @@ def main(data: Path, repositories: Path, work: Path, out: Path, start: Path | No
 
     With --start, training goes on from the networks of that model file.
     """
-    from detector.training.build import build_model  # PyTorch takes seconds to import.
-
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    trained = read_model(start).arrays if start else None
-    work.mkdir(parents=True, exist_ok=True)
-    folders, measuring = Folders(data.resolve(), repositories.resolve()), HeldOut(data)
-    sources = [_source(public, folders, measuring, work) for public in PUBLIC_SETS]
-    with workspace(work, PERSON, sources, steps) as folder:
-        write_model(out, build_model(PERSON, sources, steps, folder, trained))
+    recipe = Recipe(PERSON, _find, Folders(data.resolve(), repositories.resolve()), work)
+    model = recipe.train(lambda: [recipe.source(each, recipe.photos(each)) for each in PUBLIC_SETS], steps, start)
+    write_model(out, model)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from detector.seam import Profile
 from detector.search.schedule import Schedule
 from detector.training.boxes import sizes
 from detector.training.network.contract import SMALLEST_ORIGINAL, STRIDE
+from detector.training.network.figures import Figures, Workers
 from detector.training.sources import Photo
 
 _ASPECTS = (0.25, 4.0)
@@ -31,7 +32,7 @@ class Source:
     background_share: float
     """Its relative share of the crops taken anywhere."""
     cut_outs: Sequence[Bytes] = ()
-    """RGBA pictures of some of its people, to be pasted into distant views."""
+    """RGBA pictures of some of its objects, to be pasted into distant views."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,12 @@ class Subject:
     """See `Profile`. People move, so it is higher for them than for things that stand parked."""
     most_zoom: float = 1.15
     """See `Framing`."""
+    interval_s: float = 0.0
+    """See `Profile`."""
+    distant_sizes: tuple[float, float] = (17, 60)
+    """The range of an object's longer side in a distant camera's pixels."""
+    figures: Figures = field(default_factory=Workers)
+    """How cut-outs of it are made and pasted, if its sources have any."""
 
     @classmethod
     def of(cls, label: str, photos: Sequence[Photo]) -> Self:
@@ -91,6 +98,7 @@ class Subject:
             max_cover=1.0,
             particles_per_mode=16,
             still_cost=self.still_cost,
+            interval_s=self.interval_s,
             urgent=-1.6,
         )
 

@@ -8,14 +8,11 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cv2
-import torch
 import typer
 
 from detector.training.corpus import voc_2007
-from detector.training.network import teacher
+from detector.training.network import imagenet, teacher
 from detector.training.network.held_out import HeldOut
-from detector.training.network.model import load_backbone
 from detector.training.network.processor import prepare_process
 from detector.training.progress import progress
 from detector.training.sources import Photo, as_boxes, images_in
@@ -38,15 +35,9 @@ _VALIDATION_STEP = 10
 
 
 def street_scenes(photos: Sequence[Photo], count: int) -> list[Photo]:
-    """The `count` photos that an ImageNet classifier finds most like a street. It costs far less than the teacher."""
-    classifier = load_backbone(pretrained=True).eval().to(memory_format=torch.channels_last)
-
-    @torch.no_grad()
-    def likeness(photo: Photo) -> float:
-        batch = teacher.normalised(photo.read(), (256, 192), cv2.INTER_LINEAR)
-        return float(classifier(batch)[0].softmax(0)[_STREET_CLASSES].sum())
-
-    return sorted(progress(photos, "finding street scenes"), key=likeness, reverse=True)[:count]
+    """The `count` photos that an ImageNet classifier finds most like a street."""
+    shown = progress(photos, "finding street scenes")
+    return sorted(shown, key=lambda photo: imagenet.likeness(photo.read(), _STREET_CLASSES), reverse=True)[:count]
 
 
 def write_set(photos: Sequence[Photo], folder: Path) -> None:

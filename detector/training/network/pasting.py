@@ -1,4 +1,4 @@
-"""Distant scenes are rare among the sources, so cut-out people are shrunk and pasted onto clutter."""
+"""Distant scenes are rare among the sources, so cut-out objects are shrunk and pasted onto clutter."""
 
 from dataclasses import dataclass
 from random import Random
@@ -41,7 +41,7 @@ def worker(cut_out: Bytes, size: float, random: Random) -> Bytes:
     visible = random.uniform(0.5, 0.8) if random.random() < _HIDDEN_LEGS_SHARE else 1.0
     height = size / visible**0.5
     width = height * cut_out.shape[1] / len(cut_out) * random.uniform(0.9, 1.45)
-    pixels = _shrunk(cut_out, width, height)
+    pixels = shrunk(cut_out, width, height)
     if random.random() < _VEST_SHARE:
         _paint(pixels, random.uniform(0.14, 0.22), random.uniform(0.42, 0.58), random.choice(_HI_VIS), random)
     if random.random() < _HELMET_SHARE:
@@ -53,7 +53,7 @@ def _from_above(cut_out: Bytes, size: float, random: Random) -> Bytes:
     """As a crane sees a worker: a helmet over a vest, with little of the legs, leaning any way."""
     body = cut_out[round(0.12 * len(cut_out)) : round(random.uniform(0.55, 1) * len(cut_out))]
     side = _OVERHEAD_SIDE
-    body = _shrunk(body, side * random.uniform(0.36, 0.55), side * random.uniform(0.42, 0.6))
+    body = shrunk(body, side * random.uniform(0.36, 0.55), side * random.uniform(0.42, 0.6))
     if random.random() < 0.85:
         _paint(body, 0, random.uniform(0.55, 0.9), random.choice(_HI_VIS), random)
     left, top = (side - body.shape[1]) // 2, side // 3
@@ -65,15 +65,21 @@ def _from_above(cut_out: Bytes, size: float, random: Random) -> Bytes:
         pixels, head, round(side * random.uniform(0.08, 0.115)), (*random.choice(_HELMETS), 255), -1, cv2.LINE_AA
     )
     turned = cv2.warpAffine(pixels, cv2.getRotationMatrix2D((side / 2, side / 2), random.gauss(0, 22), 1), (side, side))
-    left, top, width, height = cv2.boundingRect(np.asarray(turned[..., 3] > 64, np.uint8))
-    zoom = size / max(width, height)
-    return _shrunk(np.asarray(turned[top : top + height, left : left + width], np.uint8), zoom * width, zoom * height)
+    pixels = trimmed(np.asarray(turned, np.uint8))
+    zoom = size / max(pixels.shape[:2])
+    return shrunk(pixels, zoom * pixels.shape[1], zoom * len(pixels))
+
+
+def trimmed(pixels: Bytes) -> Bytes:
+    """RGBA pixels, cut to their mask if they have one."""
+    left, top, width, height = cv2.boundingRect(np.asarray(pixels[..., 3] > 64, np.uint8))
+    return pixels[top : top + height, left : left + width] if width else pixels
 
 
 def scrap(photo: Bytes, size: float, random: Random) -> Bytes:
-    """A piece of some background, of a person's size. Without these, a pasted edge or bright paint would mean one."""
+    """A piece of some background, of an object's size. Without these, a pasted edge or bright paint would mean one."""
     width, height = size * random.uniform(0.25, 1.0), size * random.uniform(0.5, 1.1)
-    pixels = np.asarray(cv2.cvtColor(_shrunk(photo, width, height), cv2.COLOR_RGB2RGBA), np.uint8)
+    pixels = np.asarray(cv2.cvtColor(shrunk(photo, width, height), cv2.COLOR_RGB2RGBA), np.uint8)
     corners = np.array([(abs(x - random.uniform(0, 0.4)), abs(y - random.uniform(0, 0.2))) for x, y in _SQUARE])
     mask = np.zeros(pixels.shape[:2], np.uint8)
     pixels[..., 3] = cv2.fillConvexPoly(mask, (corners * mask.shape[::-1]).astype(np.int32), [255], cv2.LINE_AA)
@@ -83,7 +89,7 @@ def scrap(photo: Bytes, size: float, random: Random) -> Bytes:
     return pixels
 
 
-def _shrunk(pixels: Bytes, width: float, height: float) -> Bytes:
+def shrunk(pixels: Bytes, width: float, height: float) -> Bytes:
     """By way of twice the size, since OpenCV averages areas quickly only when it halves."""
     size = max(round(width), 4), max(round(height), 4)
     return np.asarray(

@@ -14,7 +14,7 @@ from detector.arrays import Bytes, Doubles, Floats
 from detector.training.boxes import intersections, is_whole, sizes
 from detector.training.network.contract import SMALLEST_ORIGINAL
 from detector.training.network.lessons import Lesson
-from detector.training.network.pasting import Paste, scrap, worker
+from detector.training.network.pasting import Paste
 from detector.training.network.pyramids import Pyramid
 from detector.training.network.views import View, map_boxes, random_pose
 from detector.training.subject import Source, Subject
@@ -22,10 +22,8 @@ from detector.training.subject import Source, Subject
 SourcePyramids = Sequence[tuple[Source, list[Pyramid]]]
 
 _MOST_ZOOM = 3.0
-_DISTANT_SIZES = (17, 60)  # in the camera's pixels
-_CLUTTER_ZOOMS = (0.3, 1.0)  # shrinking a photo makes its clutter as fine as a distant site's
+_STEERED_SIZES = (17, 60)  # of distant objects, at the halving at which the steering network reads them
 _NEAR_ZOOMS = (0.25, 2.0)
-_PASTED_AREA = 5  # each pasted person has this many squares of their size to themselves
 _MOST_PASTED = 12
 _MARGINS = (24, 24)
 
@@ -39,7 +37,7 @@ class _Shares(NamedTuple):
 
 
 _NEAR, _DISTANT = _Shares(0.57, 0.2, 0.16), _Shares(0.18, 0.25, 0.15)
-_PASTED_SHARE, _SCRAP_SHARE = 0.85, 0.3  # of the distant views that are taken anywhere
+_PASTED_SHARE = 0.85  # of the room in the distant views that are taken anywhere
 
 
 @dataclass(frozen=True)
@@ -104,15 +102,17 @@ class Sampler:
 
     def distant(self, width: int, height: int, random: Random) -> View:
         """A view by a camera in whose pixels objects are small."""
-        pose, size = random_pose(random, self.subject.fall_share / 2), _log_uniform(random, *_DISTANT_SIZES)
+        pose = random_pose(random, self.subject.fall_share / 2)
+        least, most = self.subject.distant_sizes if self.lesson.enlarged_sizes else _STEERED_SIZES
+        size = _log_uniform(random, least, min(most, 0.9 * max(width, height)))
         shown = max(_log_uniform(random, *self.lesson.enlarged_sizes), size) if self.lesson.enlarged_sizes else size
         sharpness = size / shown
         if boxes := self._choose(self._whole_objects, _DISTANT, kind := random.random()):
             return _framed(boxes, pose, (shown, 1.2 / sharpness, sharpness), width, height, random)
         if spot := self._mined_spot(_DISTANT, kind, random):
             return _placed(spot, pose, _MARGINS, width, height, random)
-        spot = self._any_spot(_CLUTTER_ZOOMS, sharpness, width, height, random)
-        return self._peopled(_placed(spot, pose, _MARGINS, width, height, random), size, random)
+        spot = self._any_spot(self.subject.figures.clutter_zooms, sharpness, width, height, random)
+        return self._with_figures(_placed(spot, pose, _MARGINS, width, height, random), size, random)
 
     def _choose(self, objects: _Boxes, shares: _Shares, kind: float) -> _Boxes | None:
         """The runtime frames decoys as it frames objects. Were they not shown so, a tight crop would mean one."""
@@ -132,24 +132,24 @@ class Sampler:
         zoom = _log_uniform(random, *zooms) * pyramid.levels[0].shape[1] / pyramid.width
         return _Spot(pyramid, point, max(zoom / sharpness, width / pyramid.width, height / pyramid.height), sharpness)
 
-    def _peopled(self, view: View, size: float, random: Random) -> View:
+    def _with_figures(self, view: View, size: float, random: Random) -> View:
         """The view with cut-outs and scraps of about `size`, none of them on a labelled object."""
         if not self._cut_outs:
             return view
         columns, rows = view.camera_size
-        photo, people, scraps = view.pyramid.photo, list[Paste](), list[Paste]()
+        photo, kind, figures, scraps = view.pyramid.photo, self.subject.figures, list[Paste](), list[Paste]()
         taken = view.sharpness * map_boxes(np.concatenate([photo.boxes, photo.ignored]), view.linear, view.offset)
-        for _ in range(min(math.ceil(columns * rows / (_PASTED_AREA * size**2)), _MOST_PASTED)):
+        for _ in range(min(math.ceil(columns * rows / (kind.room * size**2)), _MOST_PASTED)):
             own_size = size * random.uniform(0.85, 1.18)
-            if random.random() < _SCRAP_SHARE:
-                scraps.append(_somewhere(scrap(self._texture(random), own_size, random), columns, rows, random))
+            if random.random() < kind.scrap_share:
+                scraps.append(_somewhere(kind.scrap(self._texture(random), own_size, random), columns, rows, random))
             if random.random() < _PASTED_SHARE:
-                paste = _somewhere(worker(random.choice(self._cut_outs), own_size, random), columns, rows, random)
+                paste = _somewhere(kind.figure(random.choice(self._cut_outs), own_size, random), columns, rows, random)
                 box = np.array([paste.box], np.float32)
                 if intersections(box, taken).sum() < 0.25 * paste.pixels[..., 0].size:
-                    people.append(paste)
+                    figures.append(paste)
                     taken = np.concatenate([taken, box])
-        return replace(view, people=tuple(people), scraps=tuple(scraps))
+        return replace(view, figures=tuple(figures), scraps=tuple(scraps))
 
     def _texture(self, random: Random) -> Bytes:
         """A corner of some photo, too small to show one of its objects whole."""

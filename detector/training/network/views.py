@@ -11,8 +11,8 @@ from detector.arrays import Bytes, Doubles, Floats, kernel
 from detector.training.boxes import areas, sizes
 from detector.training.network.contract import GREY, SMALLEST_ORIGINAL
 from detector.training.network.degrade import degrade
+from detector.training.network.furniture import add_plant
 from detector.training.network.pasting import Paste
-from detector.training.network.plant import add_plant
 from detector.training.network.pyramids import Pyramid
 
 _MOSTLY_VISIBLE = 0.5
@@ -42,7 +42,7 @@ class View:
     height: int
     sharpness: float = 1.0
     """The resolution of the simulated camera, as a share of the crop's. The runtime enlarges distant objects so."""
-    people: tuple[Paste, ...] = ()
+    figures: tuple[Paste, ...] = ()
     scraps: tuple[Paste, ...] = ()
     """Both are pasted in the camera's pixels."""
 
@@ -60,12 +60,12 @@ class View:
         pixels = self._warp()
         if random.random() < plant_share:
             add_plant(pixels, random)
-        for paste in (*self.scraps, *self.people):
+        for paste in (*self.scraps, *self.figures):
             paste.draw(pixels, random)
         pixels = degrade(pixels, random)
         if self.sharpness < 1:
             pixels = np.asarray(cv2.resize(pixels, (self.width, self.height)), np.uint8)
-        return pixels if self.people else self._greyed(pixels)
+        return pixels if self.figures else self._greyed(pixels)
 
     def _greyed(self, pixels: Bytes) -> Bytes:
         width, height = self.pyramid.width, self.pyramid.height
@@ -81,7 +81,7 @@ class View:
         whole = np.concatenate([self._pasted(), mapped])
         boxes = np.minimum(np.maximum(whole, 0), np.array([self.width, self.height] * 2, np.float32))
         size, area = sizes(whole), areas(boxes)
-        single = np.arange(len(boxes)) < len(self.people) + len(photo.boxes)
+        single = np.arange(len(boxes)) < len(self.figures) + len(photo.boxes)
         giant = single & (size > learnt_sizes[1])
         thick = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _THINNEST
         legible = size >= max(learnt_sizes[0], SMALLEST_ORIGINAL / self.sharpness)
@@ -90,9 +90,9 @@ class View:
         return Labels(boxes[learnt], boxes[~learnt & ~giant & (area > 0)], boxes[giant & (area > 0)])
 
     def _pasted(self) -> Floats:
-        """The boxes of the pasted people, in the crop."""
+        """The boxes of the pasted objects, in the crop."""
         columns, rows = self.camera_size
-        boxes = np.array([paste.box for paste in self.people], np.float32).reshape(-1, 4)
+        boxes = np.array([paste.box for paste in self.figures], np.float32).reshape(-1, 4)
         return boxes * np.array([self.width / columns, self.height / rows] * 2, np.float32)
 
     def _warp(self) -> Bytes:

@@ -5,12 +5,13 @@ import cv2
 import numpy as np
 import pytest
 
-from detector.training.network import sampler, views
+from detector.training.network import views
 from detector.training.network.contract import GREY, STRIDE
 from detector.training.network.degrade import degrade
+from detector.training.network.figures import Workers
+from detector.training.network.furniture import add_plant
 from detector.training.network.lessons import JUDGING, STEERING
 from detector.training.network.mosaic import HEIGHT, WIDTH, Mosaics, partition
-from detector.training.network.plant import add_plant
 from detector.training.network.pyramids import Pyramid
 from detector.training.network.sampler import Sampler
 from detector.training.network.views import View, map_boxes
@@ -72,11 +73,11 @@ def test_labels_stay_on_the_pixels_through_every_pose(lesson) -> None:
 @pytest.mark.usefixtures("undegraded")
 @pytest.mark.parametrize("lesson", [JUDGING, STEERING])
 def test_every_pasted_person_is_labelled_where_it_shows(lesson, monkeypatch) -> None:
-    monkeypatch.setattr(sampler, "_SCRAP_SHARE", 0)
+    monkeypatch.setattr(Workers, "scrap_share", 0)
     empty = Pyramid(Photo(Path(), as_boxes([]), as_boxes([])), 400, 300, [np.zeros((300, 400, 3), np.uint8)])
     source, random = Source([], 1, 1, [np.full((100, 40, 4), 255, np.uint8)]), Random(0)
     drawn = [Sampler([(source, [empty])], PERSON, lesson).distant(128, 160, random) for _ in range(20)]
-    assert sum(len(each.people) for each in drawn) > 25
+    assert sum(len(each.figures) for each in drawn) > 25
     for each in drawn:
         shown, labels = each.render(random).max(axis=2) > 20, each.labels(0, 0, lesson.sizes)
         slack = 1 + 1 / each.sharpness  # rounding, and a faint edge one camera pixel wide
@@ -88,7 +89,7 @@ def test_every_pasted_person_is_labelled_where_it_shows(lesson, monkeypatch) -> 
         labelled = np.zeros_like(shown)
         for left, top, right, bottom in np.vstack([labels.objects, labels.regions, labels.giants]).round().astype(int):
             labelled[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = True
-        assert not each.people or (shown <= labelled).all()
+        assert not each.figures or (shown <= labelled).all()
 
 
 @pytest.mark.usefixtures("undegraded")
