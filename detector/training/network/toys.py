@@ -231,7 +231,7 @@ def _stack(random: Random) -> list[Solid]:
 def _lattice(random: Random) -> list[Solid]:
     """A piece of a tower crane, or a scaffold."""
     colour, bays, width = paint(random, 2), random.randint(2, 5), random.uniform(1, 2.5)
-    struts = [((x, 0), (x, 1.5 * bays)) for x in (0, width)]
+    struts: list[tuple[Span, Span]] = [((x, 0), (x, 1.5 * bays)) for x in (0, width)]
     struts += [((0, 1.5 * bay), (width, 1.5 * (bay + rise))) for bay in range(bays) for rise in (0, 1)]
     return [beam(start, end, (0.14, 0.14), side, colour) for start, end in struts for side in _both(0.6, 0.74)]
 
