@@ -1,6 +1,7 @@
 """`/v1/events`."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response, WebSocket
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app import limits
 from app.api.context import TheService
+from app.api.downloads import named
 from app.api.periods import Time, site_ms
 from app.api.sockets import serve_socket
 from app.domain.events import Event, EventType
@@ -16,6 +18,7 @@ from app.errors import NotFoundError
 from app.records import csv as csv_export
 from app.records.recorder import Recorder
 from app.store.events import LAST_ID, Selection
+from app.store.times import from_ms, now_ms, to_ms
 
 router = APIRouter(tags=["events"])
 
@@ -61,9 +64,9 @@ async def list_events(query: Annotated[PageQuery, Query()], service: TheService)
 @router.get("/v1/events.csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
 async def export_events(query: Annotated[EventQuery, Query()], service: TheService) -> Response:
     """Every event that matches, for a spreadsheet."""
-    lines = _csv(service.recorder, query.selection(service.recorder, limits.EVENTS_A_PAGE))
-    disposition = {"Content-Disposition": 'attachment; filename="events.csv"'}
-    return StreamingResponse(lines, media_type="text/csv", headers=disposition)
+    selection = query.selection(service.recorder, limits.EVENTS_A_PAGE)
+    headers = named(await _file_name(service.recorder, selection))
+    return StreamingResponse(_csv(service.recorder, selection), media_type="text/csv", headers=headers)
 
 
 @router.get("/v1/events/{event_id}/snapshot.jpg", response_class=Response, responses=JPEG)
@@ -83,6 +86,16 @@ async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()
     await serve_socket(
         socket, service, (event.to_json() async for page in event_log.follow(selection) for event in page)
     )
+
+
+async def _file_name(recorder: Recorder, selection: Selection) -> str:
+    """It names the days that were asked for. An open period runs from its oldest event, and until today."""
+    last_ms = now_ms() if selection.until_ms is None else max(selection.until_ms - 1, 0)
+    if (first_ms := selection.since_ms) is None:
+        oldest = await recorder.event_log.page(replace(selection, newest_first=False, limit=1))
+        first_ms = to_ms(oldest[0].time) if oldest else last_ms
+    days = (from_ms(each).astimezone(recorder.settings.zone).date() for each in (first_ms, last_ms))
+    return f"{recorder.settings.file_stem('events', *days)}.csv"
 
 
 async def _csv(recorder: Recorder, selection: Selection) -> AsyncIterator[str]:

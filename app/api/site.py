@@ -13,11 +13,11 @@ from app.api.context import TheCaller, TheService
 from app.api.periods import Time, site_ms
 from app.domain.addresses import only_host
 from app.domain.revisions import revision_of
-from app.domain.site import SiteSettings
+from app.domain.site import RetentionDays, RetentionMb, SiteSettings
 from app.errors import InputError
 from app.records import reports, storage
 from app.records.reports import Counts, History
-from app.records.retention import DAY_MS
+from app.records.retention import DAY_MS, Excess
 from app.service import Service
 from app.store import counts
 from app.store.times import now_ms
@@ -43,6 +43,13 @@ class HistoryQuery(BaseModel):
 
     since: Time | None = Field(default=None, description="Rounded down to five minutes. By default, the day's start")
     until: Time | None = Field(default=None, description="Rounded up to five minutes. By default, and at most, now")
+
+
+class RetentionQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    retention_days: RetentionDays | None = Field(default=None, description="By default, the site's")
+    retention_mb: RetentionMb | None = Field(default=None, description="By default, the site's")
 
 
 def _tagged_view(service: Service, response: Response, *, is_admin: bool = True) -> SiteView:
@@ -76,6 +83,13 @@ async def read_storage(service: TheService) -> storage.Storage:
     return await service.database.run(
         partial(storage.measure, recorder.settings, recorder.event_log.snapshots, now_ms())
     )
+
+
+@router.get("/storage/excess")
+async def read_excess(query: Annotated[RetentionQuery, Query()], service: TheService) -> Excess:
+    """What these limits would delete if they were saved now. It deletes nothing."""
+    settings = service.recorder.settings.model_copy(update=query.model_dump(exclude_none=True))
+    return await service.database.run(service.recorder.retention(settings).excess)
 
 
 @router.get("/streams/{name}/counts")

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
 from app.domain.events import Event
+from app.domain.site import zone_text
 
 # A new column goes last, so that no spreadsheet's references shift.
 _COLUMNS = [
     *("stream", "type", "zone", "line", "direction", "track_id", "people", "duration_s", "missing", "reason"),
-    *("frame", "destination", "snapshot", "label", "zone_id", "line_id"),
+    *("frame", "destination", "snapshot", "label", "zone_id", "line_id", "time_zone"),
 ]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -25,8 +26,10 @@ def rows(events: Sequence[Event], zone: tzinfo | None) -> str:
 
 
 def _row(event: Event, zone: tzinfo | None) -> list[object]:
-    times = event.time.isoformat(timespec="milliseconds"), f"{event.time.astimezone(zone):%Y-%m-%d %H:%M:%S}"
-    return [event.id, *times, *(_cell(getattr(event, name)) for name in _COLUMNS)]
+    local = event.time.astimezone(zone)
+    times = event.time.isoformat(timespec="milliseconds"), f"{local:%Y-%m-%d %H:%M:%S}"
+    fields = vars(event) | {"time_zone": zone_text(local)}
+    return [event.id, *times, *(_cell(fields[name]) for name in _COLUMNS)]
 
 
 def _cell(value: object) -> object:

@@ -65,6 +65,10 @@ class Recorder:
         wrong_clock = "the clock is wrong, so every zone and line is armed: set it, or give the box a time server"
         return [wrong_clock] * self._clock.is_wrong + self.event_log.problems()
 
+    def retention(self, settings: SiteSettings) -> Retention:
+        """As it would be applied now, under those settings."""
+        return Retention(settings, self.event_log.snapshots, self._clock.safe_ms)
+
     async def watch_clock(self) -> None:
         """For ever."""
         while True:
@@ -109,6 +113,7 @@ class Recorder:
         was_wrong = self._clock.is_wrong
         if correction := self._clock.read(*_read_clocks()):
             self._database.submit(partial(events.redate, self._last_id_at_start, *correction))
+            self.occupancy.redate(*correction)
         if self._clock.is_wrong != was_wrong:
             self._adopt(self.settings)
         if correction:
@@ -127,7 +132,7 @@ class Recorder:
     async def _prune(self) -> None:
         await self._read_clock()
         safe_ms = self._clock.safe_ms
-        while await self._database.run(Retention(self.settings, self.event_log.snapshots, safe_ms).prune):
+        while await self._database.run(self.retention(self.settings).prune):
             pass
         for stream in list(self._registry):
             await self._database.run(partial(counts.forget_history, stream.name, safe_ms - HISTORY_DAYS * DAY_MS))

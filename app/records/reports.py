@@ -53,6 +53,7 @@ class Bucket(BaseModel):
 class History(BaseModel):
     since: datetime
     until: datetime
+    added: datetime | None = Field(description="Earlier time is neither watched nor a gap. Null if it is unknown")
     bucket_s: int = BUCKET_MS // 1000
     people: list[Bucket] = Field(description="Buckets that were never watched are left out")
     lines: list[LineCount] = Field(description="Those drawn now, then the retired that were crossed in the period")
@@ -82,11 +83,13 @@ def line_totals(stream: str, lines: list[Line], now_ms: int, connection: sqlite3
 
 def history(stream: str, lines: list[Line], since_ms: int, until_ms: int, connection: sqlite3.Connection) -> History:
     """`since_ms` is on a bucket's edge."""
-    gaps = counts.gaps(stream, since_ms, until_ms, connection)
+    added_ms = counts.added_ms(stream, connection)
+    gaps = counts.gaps(stream, max(since_ms, added_ms or 0), until_ms, connection)
     longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:MOST_GAPS])
     return History(
         since=from_ms(since_ms),
         until=from_ms(until_ms),
+        added=None if added_ms is None else from_ms(added_ms),
         people=[_bucket(each) for each in counts.occupancy(stream, since_ms, until_ms, connection) if each.watched_s],
         lines=_line_counts(lines, counts.crossings(stream, since_ms, until_ms, connection)),
         unwatched_s=_length_s(gaps),

@@ -1,4 +1,4 @@
-"""The tables of counts: `counters`, `crossings`, `occupancy`, and `watched`, which says what they are worth.
+"""The tables of counts: `counters`, `crossings`, `occupancy`, and `watched` and `additions`, which say their worth.
 
 A counter holds one line's crossings in one sense. It is retired, with its history, when its line is deleted or
 turned round.
@@ -50,7 +50,8 @@ class Occupancy:
 
 
 def follow_lines(stream: str, lines: Iterable[Line], time_ms: int, connection: sqlite3.Connection) -> None:
-    """Leave the stream with one counter in use for each of `lines`, and no other."""
+    """Leave the stream with one counter in use for each of `lines`, and no other. Its first call dates the stream."""
+    connection.execute("INSERT OR IGNORE INTO additions SELECT name, ? FROM streams WHERE name = ?", (time_ms, stream))
     in_use = connection.execute(
         "SELECT line, id, dx, dy FROM counters WHERE stream = ? AND retired_ms IS NULL", [stream]
     )
@@ -130,6 +131,16 @@ def save_watched(stream: str, periods: Iterable[tuple[int, int]], connection: sq
     )
 
 
+def added_ms(stream: str, connection: sqlite3.Connection) -> int | None:
+    """None if that is unknown. It is never after a time that was watched, even if the clock was ahead."""
+    row = connection.execute(
+        "SELECT min(time_ms, coalesce((SELECT min(start_ms) FROM watched WHERE stream = ?1), time_ms))"
+        " FROM additions WHERE stream = ?1",
+        (stream,),
+    ).fetchone()
+    return row[0] if row else None
+
+
 def gaps(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[tuple[int, int]]:
     """The parts of that time when the stream was not watched, in order. Periods overlap if the clock was set back."""
     periods = connection.execute(
@@ -157,6 +168,7 @@ def redate(times_ms: range, shift_ms: int, connection: sqlite3.Connection) -> No
         connection.executemany(merge, rows)
     for table, changes, column in (
         ("watched", "start_ms = start_ms + :shift, end_ms = end_ms + :shift", "start_ms"),
+        ("additions", "time_ms = time_ms + :shift", "time_ms"),
         ("counters", "since_ms = since_ms + :shift", "since_ms"),
         ("counters", "retired_ms = retired_ms + :shift", "retired_ms"),
     ):

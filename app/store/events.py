@@ -15,6 +15,8 @@ SHAPE_NAME = "coalesce(json_extract(details, '$.zone'), json_extract(details, '$
 SHAPE_ID = "coalesce(json_extract(details, '$.zone_id'), json_extract(details, '$.line_id'))"
 _KEPT = "SELECT id FROM incidents WHERE keep"
 NOT_KEPT = f"coalesce(incident, 0) NOT IN ({_KEPT})"
+_NOT_KEPT_EVIDENCE = f"coalesce(evidence_of, 0) NOT IN ({_KEPT})"
+_EXPIRED_SNAPSHOTS = f"events WHERE snapshot_bytes > 0 AND time_ms < ? AND {_NOT_KEPT_EVIDENCE}"
 _SNAPSHOT_BYTES = "coalesce((SELECT snapshot_bytes FROM events AS owner WHERE id = events.snapshot_of), snapshot_bytes)"
 
 
@@ -140,6 +142,15 @@ def count(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT count(*) FROM events").fetchone()[0])
 
 
+def count_loose(until_ms: int, test: str, values: Sequence[object], connection: sqlite3.Connection) -> tuple[int, int]:
+    """Of those that pass an SQL test, and that no kept incident needs: how many are before that time, and in all."""
+    expired, loose = connection.execute(
+        f"SELECT total(time_ms < ?), count(*) FROM events WHERE {NOT_KEPT} AND {_NOT_KEPT_EVIDENCE} AND {test}",
+        (until_ms, *values),
+    ).fetchone()
+    return int(expired), loose
+
+
 def set_snapshot_bytes(event_ids: Sequence[int], size: int, connection: sqlite3.Connection) -> None:
     connection.executemany("UPDATE events SET snapshot_bytes = ? WHERE id = ?", [(size, each) for each in event_ids])
 
@@ -188,12 +199,12 @@ def oldest_snapshots(evidence_of: int | None, limit: int, connection: sqlite3.Co
 
 def expired_snapshots(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[int]:
     """Apart from the evidence of kept incidents."""
-    rows = connection.execute(
-        "SELECT id FROM events WHERE snapshot_bytes > 0 AND time_ms < ?"
-        f" AND coalesce(evidence_of, 0) NOT IN ({_KEPT}) LIMIT ?",
-        (until_ms, limit),
-    )
+    rows = connection.execute(f"SELECT id FROM {_EXPIRED_SNAPSHOTS} LIMIT ?", (until_ms, limit))
     return [event_id for (event_id,) in rows]
+
+
+def expired_snapshot_bytes(until_ms: int, connection: sqlite3.Connection) -> int:
+    return int(connection.execute(f"SELECT total(snapshot_bytes) FROM {_EXPIRED_SNAPSHOTS}", (until_ms,)).fetchone()[0])
 
 
 def delete(event_ids: Sequence[int], connection: sqlite3.Connection) -> None:

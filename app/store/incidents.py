@@ -17,6 +17,7 @@ _WITH_EVIDENCE = (
     "SELECT id FROM incidents WHERE file_bytes > 0"
     " UNION SELECT evidence_of FROM events WHERE snapshot_bytes > 0 AND evidence_of IS NOT NULL"
 )
+_EXPIRED = "incidents WHERE started_ms < ? AND NOT keep AND NOT ongoing"
 _EVIDENCE_BYTES = (
     "file_bytes + (SELECT total(snapshot_bytes) FROM events WHERE snapshot_bytes > 0 AND evidence_of = incidents.id)"
 )
@@ -148,11 +149,15 @@ def kept_bytes(connection: sqlite3.Connection) -> int:
     return int(connection.execute(f"SELECT total({_EVIDENCE_BYTES}) FROM incidents WHERE keep").fetchone()[0])
 
 
+def count_expired(until_ms: int, connection: sqlite3.Connection) -> tuple[int, int]:
+    """How many `delete_expired` would take in all, and the size of their files."""
+    count, size = connection.execute(f"SELECT count(*), total(file_bytes) FROM {_EXPIRED}", (until_ms,)).fetchone()
+    return count, int(size)
+
+
 def delete_expired(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[int]:
     rows = connection.execute(
-        "DELETE FROM incidents WHERE id IN"
-        " (SELECT id FROM incidents WHERE started_ms < ? AND NOT keep AND NOT ongoing LIMIT ?) RETURNING id",
-        (until_ms, limit),
+        f"DELETE FROM incidents WHERE id IN (SELECT id FROM {_EXPIRED} LIMIT ?) RETURNING id", (until_ms, limit)
     )
     return [incident_id for (incident_id,) in rows]
 

@@ -106,12 +106,18 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         "ALTER TABLE outbox ADD COLUMN delivered_ms INTEGER",
         "ALTER TABLE outbox ADD COLUMN gone TEXT",
     ],
+    [
+        """CREATE TABLE additions (
+            stream TEXT PRIMARY KEY REFERENCES streams (name) ON DELETE CASCADE, time_ms INTEGER
+        )""",
+        "INSERT INTO additions SELECT name, NULL FROM streams",  # a guess could hide a gap
+    ],
 ]
 
 FIRST_WITH_CLIPS = 4
 
 # What people set up by hand. These small tables are copied after every change, and hold no BLOB.
-CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations", "given_sources")
+CONFIGURATION_TABLES = ("streams", "tokens", "site", "destinations", "given_sources", "additions")
 
 
 def version(connection: sqlite3.Connection) -> int:

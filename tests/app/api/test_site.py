@@ -37,6 +37,7 @@ def test_a_walk_is_stored_with_pictures_and_counted(server):
     assert (counts["people"], counts["zones"]) == (None, None)
     assert [(line["in"], line["out"]) for line in counts["lines"] + history["lines"]] == [(1, 0), (1, 0)]
     assert history["gaps"][-1]["end"] == history["until"]
+    assert history["gaps"][0]["start"] == history["added"]
     assert server.http.delete("/v1/streams/yard/counts").status_code == 204
     assert server.http.get("/v1/streams/yard/counts").json()["lines"][0]["in"] == 0
 
@@ -63,6 +64,24 @@ def test_events_are_paged_exported_and_resumed(server, site):
     rows = list(csv.DictReader(io.StringIO(server.http.get("/v1/events.csv?stream=paged").content.decode("utf-8-sig"))))
     assert [int(row["id"]) for row in rows] == [event["id"] for event in events]
     assert (rows[0]["zone"], rows[0]["local_time"]) == ("'=Grue à tour, nord", f"{local:%Y-%m-%d %H:%M:%S}")
+    assert rows[0]["time_zone"] == "Asia/Tokyo (UTC+09:00)"
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "disposition"),
+    [
+        (None, "since=2030-05-17&until=2030-05-18", 'filename="mspw-events-2030-05-17.csv"'),
+        ('../A "B"', "since=2030-05-12T15:00Z&until=2030-05-20", 'filename="A-B-events-2030-05-13-to-2030-05-19.csv"'),
+        (
+            "Tür",
+            "stream=none&until=2030-05-18",
+            "filename=\"T_r-events-2030-05-17.csv\"; filename*=UTF-8''T%C3%BCr-events-2030-05-17.csv",
+        ),
+    ],
+)
+def test_an_export_is_named_for_its_site_and_days(server, site, name, query, disposition):
+    site(name=name, time_zone="Asia/Tokyo").raise_for_status()
+    assert server.http.get(f"/v1/events.csv?{query}").headers["Content-Disposition"] == f"attachment; {disposition}"
 
 
 @pytest.mark.parametrize(
@@ -86,8 +105,11 @@ def test_a_running_stream_follows_the_sites_time_zone(server, site):
     assert eventually(lambda: events_of(server, stream="night"))[0]["type"] == "zone_entered"
 
 
-def test_a_shorter_retention_applies_at_once(server, site):
+def test_a_shorter_retention_is_foretold_and_applies_at_once(server, site):
     picture = play_walk(server, "old")[0]["snapshot"]
+    excess = server.http.get("/v1/storage/excess", params={"retention_days": 1e-9}).json()
+    assert (excess["events"] >= 3, excess["pictures_mb"] > 0, len(events_of(server, stream="old"))) == (True, True, 3)
+    assert server.http.get("/v1/storage/excess").json() == {"events": 0, "incidents": 0, "pictures_mb": 0}
     site(retention_days=1e-9).raise_for_status()
     assert (events_of(server, stream="old"), server.http.get(picture).status_code) == ([], 404)
 

@@ -16,12 +16,13 @@ from app.domain.events import Event, EventDetails
 from app.domain.results import Detection, FrameResult
 from app.domain.shapes import Line
 from app.domain.site import SiteSettings
+from app.domain.streams import StreamSpec
 from app.records import csv as csv_export
 from app.records import reports
 from app.records.event_log import Entry, EventLog
 from app.records.occupancy import OccupancyLog
 from app.records.retention import DAY_MS, Retention
-from app.store import counts, destinations, events
+from app.store import counts, destinations, events, streams
 from app.store.database import Database
 from app.store.events import HOUR_MS, Selection
 from app.store.opening import DATABASE
@@ -51,9 +52,12 @@ class Records:
         asyncio.run(store())
 
     def prune(self, **limits):
-        """Returns each remaining event's id, and whether it has its picture."""
-        while self.run(Retention(SiteSettings(**limits), self.snapshots, NOW_MS).prune):
+        """Returns each remaining event's id, and whether it has its picture. The number that goes was foretold."""
+        retention = Retention(SiteSettings(**limits), self.snapshots, NOW_MS)
+        before, excess = self.run(events.count), self.run(retention.excess)
+        while self.run(retention.prune):
             pass
+        assert before - self.run(events.count) == excess.events
         kept = {event.id: bool(event.snapshot) for event in self.run(events.page, Selection(limit=1000))}
         files = {int(path.stem) for path in self.snapshots.path(0).parents[1].rglob("*.jpg")}
         assert files == {event_id for event_id in kept if kept[event_id]}
@@ -154,6 +158,20 @@ def test_counts_survive_a_restart_and_the_check_that_comes_with_it(tmp_path):
         records.database.close()
 
 
+def test_time_before_a_camera_was_added_is_no_gap_and_an_edit_hides_none(records):
+    def unwatched_s(since_ms, until_ms):
+        return records.run(reports.history, "gate", [], since_ms, until_ms).unwatched_s
+
+    records.run(streams.save, stored := streams.StoredStream(StreamSpec(name="gate", source="a.mp4"), any_file=False))
+    added_ms = records.run(counts.added_ms, "gate")
+    records.run(counts.follow_lines, "gate", [], added_ms + HOUR_MS)
+    assert (unwatched_s(added_ms - DAY_MS, added_ms + 60_000), unwatched_s(0, added_ms - 1)) == (60, 0)
+    records.run(counts.save_watched, "gate", [(added_ms - 9000, added_ms - 8000)])  # the clock was set back
+    assert unwatched_s(0, added_ms) == 8
+    records.run(streams.delete, stored.spec.name)
+    assert records.run(counts.added_ms, "gate") is None
+
+
 def test_a_crossing_that_is_stored_after_its_line_was_turned_round_counts_in_its_own_sense(records):
     turned = DOOR.model_copy(update={"points": DOOR.points[::-1]})
     for line in DOOR, turned:
@@ -167,7 +185,7 @@ def test_a_crossing_that_is_stored_after_its_line_was_turned_round_counts_in_its
 
 def test_every_field_of_an_event_has_a_column_and_those_of_0_2_0_keep_their_places():
     columns = csv_export.header().strip("\ufeff\r\n").split(",")
-    assert set(columns) == {*Event.model_fields, "local_time"}
+    assert set(columns) == {*Event.model_fields, "local_time", "time_zone"}
     assert (columns.index("zone"), columns.index("snapshot")) == (5, 15)
 
 

@@ -59,6 +59,8 @@ def test_the_configuration_opens_whole_and_its_shapes_get_lasting_ids(release, f
     assert len(set(filter(None, ids))) == len(ids) > 0
     assert read(tmp_path, streams.load) == [stored]
     assert read(tmp_path, counts.totals, "yard").keys() == {line.id for line in stored.spec.lines}
+    read(tmp_path, streams.save, stored)
+    assert read(tmp_path, counts.added_ms, "yard") is None
     assert [token.name for token in read(tmp_path, tokens.load).values()] == ["wall"]
     if "site" in replies:
         assert stored.ended
