@@ -44,7 +44,7 @@ def test_an_installed_service_plays_a_video(package, folder):
         Server(folder, video, prefix=[*prefix, *homeless], mspw=environment / "bin" / "mspw") as server,
     ):
         server.ready().result("yard", finds_the_person)
-        assert server.http.get("/static/main.js").is_success
+        assert "/main.js" in server.http.get("/").text
         assert {"person", "vehicle", "covariance"} <= set(server.http.get("/v1/models").json()["models"])
         assert not is_first_start or server.log.count("compiling kernels") > 1
         assert any((server.data_dir / "cache").rglob("*.nbi"))

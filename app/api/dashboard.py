@@ -1,39 +1,23 @@
-"""The dashboard's page, its previews, and the videos dropped on it."""
+"""What the dashboard needs: its files, its previews, its search for cameras, and the videos dropped on it."""
 
-from pathlib import Path
 from typing import Annotated, cast
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import FileResponse
 
 from app import limits
+from app.api import onvif, static
 from app.api.context import TheService
 from app.api.forms import read_chunks
 from app.api.streams import StreamView, view_of
 from app.domain.streams import Name
-from app.errors import NotFoundError
 from app.protocol.messages import TakePreview
 from app.protocol.preview import Preview
 
 router = APIRouter(tags=["dashboard"])
+router.include_router(static.router)
+router.include_router(onvif.router)
 
-_STATIC = Path(__file__).parents[1] / "web" / "static"
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_FILES = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
-_POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _BODY = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-
-
-@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-async def read_page() -> Response:
-    return await read_file("index.html")
-
-
-@router.get("/static/{name}", include_in_schema=False)
-async def read_file(name: str) -> Response:
-    if name not in _FILES:
-        raise NotFoundError("no such file")
-    return FileResponse(_FILES[name], 200, {"Content-Security-Policy": _POLICY}, _TYPES[_FILES[name].suffix])
 
 
 @router.get(
@@ -58,6 +42,6 @@ async def read_preview(
 
 @router.post("/v1/videos", status_code=201, openapi_extra={"requestBody": _BODY})
 async def add_video(name: Annotated[Name, Query()], request: Request, service: TheService) -> StreamView:
-    """Play the body in a loop, as a new stream. The file is deleted with the stream."""
+    """Play the body in a loop, as a new trial stream. The file is deleted with the stream."""
     service.registry.check_room(name)
     return view_of(await service.videos.add(name, read_chunks(request, limits.VIDEO_BYTES)))

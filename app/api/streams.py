@@ -68,7 +68,7 @@ def _tagged_view(stream: Stream, response: Response, *, is_admin: bool = True) -
 @router.get("")
 async def list_streams(caller: TheCaller, service: TheService) -> StreamList:
     return StreamList.model_construct(
-        streams=[view_of(stream, caller.role is Role.ADMIN) for stream in service.registry]
+        streams=[view_of(stream, caller.role is Role.ADMIN) for stream in service.registry.with_trials()]
     )
 
 

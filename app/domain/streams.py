@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app import limits
 from app.domain.search_options import StreamSearch
-from app.domain.shapes import Line, Zone, identified, named_apart
+from app.domain.shapes import Line, ShapeName, Zone, identified, named_apart
 from app.domain.view import Aspect, Rotation, View
 from app.errors import InputError
 from detector.catalog import DEFAULT_MODEL
@@ -50,6 +50,7 @@ class StreamSpec(StreamSearch):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, hide_input_in_errors=True)
 
     name: Name
+    display_name: ShapeName | None = Field(default=None, description="What people call it", examples=["North gate"])
     source: SourceText = Field(repr=False)
     fps: float = Field(default=10, ge=0.1, le=120, description="At most this many frames a second")
     loop: bool = Field(default=False, description="Play a file again when it ends")
@@ -59,6 +60,11 @@ class StreamSpec(StreamSearch):
     lines: Annotated[list[Line], AfterValidator(named_apart)] = Field(default=[], max_length=64)
     aspect: Aspect | None = Field(default=None, description="The picture's true shape, before any rotation")
     rotation: Rotation = Field(default=0, description="Degrees clockwise that turn the picture upright")
+    trial: bool = Field(default=False, description="It is only shown: it records nothing, and alerts nobody")
+
+    @property
+    def title(self) -> str:
+        return self.display_name or self.name
 
     @property
     def view(self) -> View:

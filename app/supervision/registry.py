@@ -34,6 +34,9 @@ class Registry:
     """`listeners` hear every notice from every stream, in order, on the event loop. They must not block.
 
     What they submit to the database is stored before the stream shows `ended`.
+
+    A trial is no part of the site: iterating leaves it out, and listeners hear only of its removal. So it reaches no
+    record, destination, heartbeat or report.
     """
 
     def __init__(self, database: Database, media_dir: Path, models_dir: Path, processes: int) -> None:
@@ -47,12 +50,15 @@ class Registry:
         self._endings: set[asyncio.Task[None]] = set()
 
     def __iter__(self) -> Iterator[Stream]:
-        return iter(self._streams.values())
+        return (stream for stream in self._streams.values() if not stream.spec.trial)
 
     def __getitem__(self, name: str) -> Stream:
         if name not in self._streams:
             raise NotFoundError("no stream has that name")
         return self._streams[name]
+
+    def with_trials(self) -> list[Stream]:
+        return list(self._streams.values())
 
     async def resume(self) -> None:
         for stored in await self._database.run(table.load):
@@ -140,6 +146,8 @@ class Registry:
             raise InputError(str(error.errors()[0]["ctx"]["error"])) from None
         if spec.name != stream.name:
             raise InputError("a stream cannot be renamed: add it under the new name and delete this one")
+        if spec.trial and not stream.spec.trial:
+            raise InputError("only a new stream can be a trial: disarm this one instead")
         self.models.check(spec.models)
         spec = spec.model_copy(update={"source": restore_secrets(spec.source, stream.spec.source)})
         spec = spec.with_shape_ids(stream.spec)
@@ -151,7 +159,7 @@ class Registry:
     def _must_open(self, stream: Stream, spec: StreamSpec) -> bool:
         """Whether an edit to `spec` connects to the camera, or plays the recording from its start, once more."""
         old = stream.spec
-        if stream.awaits_save or spec.source != old.source:
+        if stream.awaits_save or (spec.source, spec.trial) != (old.source, old.trial):
             return True
         if spec.realtime != old.realtime and may_be_recording(stream.source):
             return True
@@ -160,7 +168,8 @@ class Registry:
     def _reopen(self, stream: Stream, stored: StoredStream) -> None:
         source = self._source(stored.spec, stored.any_file)
         self.supervisor.stop(stream)
-        if not is_same_camera(source, stream.source) or stored.spec.realtime != stream.spec.realtime:
+        plays_alike = (stored.spec.realtime, stored.spec.trial) == (stream.spec.realtime, stream.spec.trial)
+        if not (plays_alike and is_same_camera(source, stream.source)):
             self._cut_off(stream, Cutoff.NEW_SOURCE)
         stream.spec, stream.revision, stream.source = stored.spec, stored.revision, source
         self._announce(stream, StateChanged(State.CONNECTING))
@@ -202,6 +211,8 @@ class Registry:
             if (notice.state, notice.error) == (stream.state, stream.error):
                 return
             stream.change_state(notice)
+        if stream.spec.trial and not isinstance(notice, Removed):
+            return
         for listener in self.listeners:
             try:
                 listener(stream, notice)

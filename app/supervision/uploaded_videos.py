@@ -44,7 +44,9 @@ class UploadedVideos:
         try:
             await self._save(unfinished, chunks)
             unfinished.rename(self._folder / file_name)
-            return await self._registry.add(StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True))
+            return await self._registry.add(
+                StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True, trial=True)
+            )
         except OSError as error:
             raise StorageError(f"the video cannot be saved in the media folder: {error.strerror}") from None
         finally:
@@ -52,7 +54,8 @@ class UploadedVideos:
             self._sweep()
 
     def _played(self) -> set[str]:
-        return set(filter(_OURS.fullmatch, (Path(stream.spec.source).name for stream in self._registry)))
+        names = (Path(stream.spec.source).name for stream in self._registry.with_trials())
+        return set(filter(_OURS.fullmatch, names))
 
     def _sweep(self) -> None:
         """Delete the uploads that our streams have played, and play no more."""

@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { scopeText } from "./disarm.js";
 import { duration, when } from "./format.js";
 import { Button, complain, dotted, Panel, Row } from "./parts.js";
+import { titleOf } from "./state.js";
 import { html, useState, useTask } from "./view.js";
 
 const PAGE = 50;
@@ -15,11 +16,13 @@ const changesText = (details) =>
 
 /** By request, with * for the name or the id in its path: the deed in words. Only a PATCH also lists its fields. */
 const DEEDS = {
-  "POST streams": ({ name }) => `Added the camera ${name}`,
-  "POST videos": ({ name }) => `Added a video as the camera ${name}`,
-  "PATCH streams/*": (_, name) => `Changed the camera ${name}`,
+  "POST streams": ({ name }) => `Added the camera ${titleOf(name)}`,
+  "POST videos": ({ name }) => `Added a video as the trial ${titleOf(name)}`,
+  "PATCH streams/*": (_, name) => `Changed the camera ${titleOf(name)}`,
   "DELETE streams/*": (_, name) => `Removed the camera ${name}`,
-  "DELETE streams/*/counts": (_, name) => `Reset the totals of ${name}`,
+  "DELETE streams/*/counts": (_, name) => `Reset the totals of ${titleOf(name)}`,
+  "POST onvif/*": ({ address }, step) =>
+    step === "discovery" ? "Looked for cameras on the network" : `Asked ${address} for its streams`,
   "PATCH site": () => "Changed the site's settings",
   "POST destinations": ({ name }) => `Added the destination ${name}`,
   "PATCH destinations/*": (_, name) => `Changed the destination ${name}`,

@@ -1,7 +1,7 @@
 // What is wrong, across the top of every page.
 
 import { capital } from "./format.js";
-import { isAdmin, state } from "./state.js";
+import { isAdmin, siteCameras, state, titleOf } from "./state.js";
 import { html } from "./view.js";
 
 const MOST_NAMED = 3;
@@ -21,10 +21,10 @@ function faultOf(stream) {
 }
 
 function cameraLines() {
-  const faulty = state.streams.filter(faultOf);
+  const faulty = siteCameras().filter(faultOf);
   if (faulty.length > MOST_NAMED)
-    return [[`Check these cameras: ${faulty.map(({ name }) => name).join(", ")}`, "#/live"]];
-  return faulty.map((stream) => [`${stream.name}: ${faultOf(stream)}`, `#/camera/${stream.name}`]);
+    return [[`Check these cameras: ${faulty.map(({ name }) => titleOf(name)).join(", ")}`, "#/live"]];
+  return faulty.map((stream) => [`${titleOf(stream.name)}: ${faultOf(stream)}`, `#/camera/${stream.name}`]);
 }
 
 function otherLine(problem) {

@@ -1,16 +1,17 @@
 // One camera: its picture, its rules and its day.
 
+import { request, streamPath } from "./api.js";
 import { DayPanel } from "./chart.js";
 import { Editor } from "./editor.js";
 import { LatestEvents } from "./feed.js";
 import { statusOf } from "./format.js";
-import { Tick } from "./forms.js";
+import { confirmThen, Tick } from "./forms.js";
 import { STAGES } from "./paint.js";
-import { Button, chip, dotted, Heading, Swatch } from "./parts.js";
+import { Button, chip, dotted, Heading, Panel, Swatch } from "./parts.js";
 import { Rules } from "./rules.js";
 import { SketchTools, useSketch } from "./sketch.js";
 import { editSource } from "./source.js";
-import { isAdmin, streamNamed } from "./state.js";
+import { isAdmin, refresh, streamNamed, titleOf } from "./state.js";
 import { html, useState } from "./view.js";
 import { Viewer } from "./viewer.js";
 
@@ -35,6 +36,16 @@ function Picture({ stream, sketch }) {
   </section>`;
 }
 
+function Trial({ name }) {
+  const consequence = "Its events will be recorded and counted, and its alerts sent to every destination.";
+  const perform = () => request("PATCH", streamPath(name), { trial: false }).then(refresh);
+  const promote = () => confirmThen("Treat it as a camera?", consequence, "Record and alert", perform);
+  return html`<${Panel} title="A trial">
+    <p class="muted">It shows who is in view and in each zone. It records nothing, and alerts nobody.</p>
+    ${isAdmin() && html`<div class="actions"><${Button} onClick=${promote}>Treat it as a camera<//></div>`}
+  <//>`;
+}
+
 export function CameraPage({ argument: name, query }) {
   const [stream, sketch] = [streamNamed(name), useSketch()];
   if (!stream) return html`<div class="empty large"><h2>No such camera</h2><a href="#/live">See all</a></div>`;
@@ -45,17 +56,18 @@ export function CameraPage({ argument: name, query }) {
   }
 
   return html`
-    <${Heading} title=${name}>
+    <${Heading} title=${titleOf(name)}>
       <span class="status">${chip(...statusOf(stream))}</span>
       ${isAdmin() && html`<${Button} onClick=${() => editSource(stream)}>Camera settings<//>`}
     <//>
     <div class="split woven">
       <div class="stack">
-        <${Picture} ...${{ stream, sketch }} /><${DayPanel} stream=${stream} asked=${query.day} />
+        <${Picture} ...${{ stream, sketch }} />
+        ${!stream.trial && html`<${DayPanel} stream=${stream} asked=${query.day} />`}
       </div>
       <div class="stack">
         ${sketch.draft ? html`<${Editor} ...${{ stream, sketch }} />` : html`<${Rules} ...${{ stream, edit }} />`}
-        <${LatestEvents} stream=${name} size=${6} />
+        ${stream.trial ? html`<${Trial} name=${name} />` : html`<${LatestEvents} stream=${name} size=${6} />`}
       </div>
     </div>
   `;

@@ -6,7 +6,7 @@ import { EVENTS } from "./format.js";
 import { asName, confirmThen, Field, Form, Group, Tick } from "./forms.js";
 import { Button, showSecret } from "./parts.js";
 import { Refusal } from "./refusals.js";
-import { state } from "./state.js";
+import { siteCameras, titleOf } from "./state.js";
 import { html, useState } from "./view.js";
 
 export const PATH = "/v1/destinations";
@@ -68,8 +68,8 @@ function Filter({ label, name, options, chosen = [] }) {
 }
 
 function Filters({ old }) {
-  const cameras = state.streams.map(({ name }) => [name, name]);
-  const zones = state.streams.flatMap((stream) =>
+  const cameras = siteCameras().map(({ name }) => [name, titleOf(name)]);
+  const zones = siteCameras().flatMap((stream) =>
     shapesOf(stream).map(({ id }) => [id, scopeText({ streams: [stream.name], zones: [id] })]),
   );
   const wants = (type) => !old?.types.length || old.types.includes(type);

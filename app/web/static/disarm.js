@@ -5,7 +5,7 @@ import { clock, exactDuration } from "./format.js";
 import { Field, Form } from "./forms.js";
 import { Button, complain, icon, openDialog } from "./parts.js";
 import { readRoute } from "./route.js";
-import { mayRespond, refresh, state } from "./state.js";
+import { mayRespond, refresh, siteCameras, state, titleOf } from "./state.js";
 import { html, usePolled } from "./view.js";
 
 const PATH = "/v1/disarm";
@@ -18,7 +18,7 @@ export const shapesOf = (stream) => [...stream.zones.filter((zone) => !zone.igno
 export function scopeText({ streams = [], zones = [] }) {
   const shapes = state.streams.flatMap(shapesOf);
   const names = zones.map((key) => shapes.find(({ id }) => id === key)?.name ?? key);
-  return [names.join(", "), streams.join(", ")].filter(Boolean).join(" on ") || "the whole site";
+  return [names.join(", "), streams.map(titleOf).join(", ")].filter(Boolean).join(" on ") || "the whole site";
 }
 
 export function isDisarmed(stream, shape) {
@@ -29,7 +29,7 @@ export function isDisarmed(stream, shape) {
 /** On a camera's page, that camera is offered first. */
 function chooseDisarming() {
   const { page, argument } = readRoute();
-  const scopes = state.streams.flatMap(({ name, ...stream }) => [
+  const scopes = siteCameras().flatMap(({ name, ...stream }) => [
     { streams: [name] },
     ...shapesOf(stream)
       .filter(({ alert }) => alert)

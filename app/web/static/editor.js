@@ -8,7 +8,7 @@ import { Button, Panel, toast } from "./parts.js";
 import { Refusal } from "./refusals.js";
 import { useScheduleField } from "./schedule.js";
 import { isComplete } from "./sketch.js";
-import { refresh } from "./state.js";
+import { refresh, titleOf } from "./state.js";
 import { html, useState } from "./view.js";
 
 const HELP = {
@@ -83,7 +83,7 @@ function readLabels(data) {
 
 /** Put `shape` in place of `original`. The list is read afresh, to keep what others have drawn meanwhile. */
 async function save(name, kind, original, shape) {
-  const what = original?.name ?? name;
+  const what = original?.name ?? titleOf(name);
   await amend(streamPath(name), what, ({ [kind]: shapes }) => {
     const place = original ? shapes.findIndex((each) => each.id === original.id) : shapes.length;
     if (original && !isSame(shapes[place], original)) throw stale(what);

@@ -7,7 +7,7 @@ import { dayRange, EVENTS, isDay, zoneText } from "./format.js";
 import { Choice, DayPicker } from "./forms.js";
 import { Button, Heading, icon } from "./parts.js";
 import { setQuery } from "./route.js";
-import { state, streamNamed } from "./state.js";
+import { siteCameras, streamNamed, titleOf } from "./state.js";
 import { html, usePolled } from "./view.js";
 
 const TYPES = [["", "All types"], ...Object.entries(EVENTS).map(([type, [label]]) => [type, label])];
@@ -18,17 +18,17 @@ export function useCameras(records, chosen, day) {
   const read = () => get(`/v1/${records}`, { ...(day && dayRange(day)), order: "desc", limit: 1000 });
   const [page] = usePolled(read, NAMES_MS, [day]);
   const names = new Set([
-    ...state.streams.map(({ name }) => name),
+    ...siteCameras().map(({ name }) => name),
     ...(page?.[records].map(({ stream }) => stream) ?? []),
     chosen,
   ]);
-  const known = [...names].filter(Boolean).map((name) => [name, streamNamed(name) ? name : `${name} (removed)`]);
+  const known = [...names].filter(Boolean).map((name) => [name, streamNamed(name) ? titleOf(name) : `${name} (removed)`]);
   return [["", "All cameras"], ...known];
 }
 
 export function EventsPage({ query }) {
   const { stream, zone } = query;
-  const shapes = state.streams.filter(({ name }) => !stream || name === stream).flatMap(shapesOf);
+  const shapes = siteCameras().filter(({ name }) => !stream || name === stream).flatMap(shapesOf);
   const zones = [...new Set([...shapes.map(({ name }) => name), zone])].filter(Boolean).map((name) => [name, name]);
   const [type, day] = [
     Object.hasOwn(EVENTS, query.type) ? query.type : undefined,

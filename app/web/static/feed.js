@@ -3,6 +3,7 @@
 import { address, followEvents, get, sleep } from "./api.js";
 import { dayOf, dayRange, EVENTS, eventText, when } from "./format.js";
 import { Button, complain, dotted, icon, openDialog, Panel } from "./parts.js";
+import { titleOf } from "./state.js";
 import { html, useState, useTask } from "./view.js";
 
 const RETRY_MS = 3000;
@@ -12,7 +13,7 @@ function open(event) {
   const content = html`
     ${event.snapshot && html`<img class="evidence" src=${event.snapshot} alt=${eventText(event)} />`}
     <div class="caption">
-      <p class="muted">${dotted(when(event.time), event.stream, who, `event ${event.id}`)}</p>
+      <p class="muted">${dotted(when(event.time), titleOf(event.stream), who, `event ${event.id}`)}</p>
       ${event.stream && html`<a href=${address("#/events", { stream: event.stream })}>This camera's events</a>`}
     </div>
   `;
@@ -30,7 +31,7 @@ function Entry({ event }) {
       <${Thumbnail} src=${event.snapshot} />
       <span class="words">
         <b>${eventText(event)}</b>
-        <small><i class="dot ${tone}" title=${label} />${dotted(when(event.time), event.stream)}</small>
+        <small><i class="dot ${tone}" title=${label} />${dotted(when(event.time), titleOf(event.stream))}</small>
       </span>
     <//>
   </li>`;

@@ -5,6 +5,7 @@ import { Button, icon, openDialog } from "./parts.js";
 import { createContext, html, useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "./view.js";
 
 const FormRefusal = createContext(null);
+const Refuse = createContext(null);
 
 function optionsOf(options, chosen) {
   return options.map(
@@ -77,6 +78,21 @@ export function DayPicker({ day = "", onPick }) {
   </div>`;
 }
 
+/** A button for a step on the way to a form's own. `perform` is like its `submit`. */
+export function Step({ perform, busyText, children, ...rest }) {
+  const [refuse, [busy, setBusy]] = [useContext(Refuse), useState(false)];
+  async function onClick({ currentTarget: { form } }) {
+    if (busy) return;
+    refuse(null);
+    setBusy(true);
+    await perform(new FormData(form)).catch(refuse);
+    setBusy(false);
+  }
+  return html`<${Button} kind="step" aria-disabled=${busy} onClick=${onClick} ...${rest}>
+    ${busy ? busyText : children}
+  <//>`;
+}
+
 /** `submit` gets the FormData. What it throws is shown beside its field, or else above the buttons. */
 export function Form({ action, submit, others, children, ...rest }) {
   const [element, [refusal, setRefusal], [busy, setBusy]] = [useRef(null), useState(null), useState(false)];
@@ -93,11 +109,11 @@ export function Form({ action, submit, others, children, ...rest }) {
 
   useEffect(() => {
     complaint?.closest("details")?.setAttribute("open", "");
-    complaint?.scrollIntoView({ block: "nearest" });
+    (complaint || element.current.querySelector(":scope > .problem[role=alert]"))?.scrollIntoView({ block: "nearest" });
     element.current.querySelector("[aria-invalid=true]")?.focus();
   }, [refusal]);
   return html`<form ref=${element} onSubmit=${onSubmit} ...${rest}>
-    <${FormRefusal.Provider} value=${refusal}>${children}<//>
+    <${FormRefusal.Provider} value=${refusal}><${Refuse.Provider} value=${setRefusal}>${children}<//><//>
     ${refusal && !complaint && html`<p class="problem" role="alert">${refusal.message}</p>`}
     <div class="actions"><button class="primary" aria-disabled=${busy}>${action}</button>${others}</div>
   </form>`;

@@ -56,6 +56,7 @@ export function gapPlace({ start, end }, from, to) {
 }
 
 export function Coverage({ stream, history }) {
+  if (stream.trial) return html`<small>A trial: it records nothing, and alerts nobody</small>`;
   if (!seeksPeople(stream)) return html`<small>Looks for: ${stream.models.join(", ")}</small>`;
   const span = history && [Date.parse(history.since), Date.parse(history.until)];
   const mark = (gap) => html`<i class="gap" title=${gapSentence(gap)} style=${gapPlace(gap, ...span)} />`;

@@ -7,7 +7,7 @@ import { capital, dayRange, duration, isDay, when } from "./format.js";
 import { Choice, DayPicker } from "./forms.js";
 import { Button, chip, complain, dotted, Heading, Panel } from "./parts.js";
 import { setQuery } from "./route.js";
-import { INCIDENTS_MS, mayRespond, refreshIncidents, state } from "./state.js";
+import { INCIDENTS_MS, mayRespond, refreshIncidents, state, titleOf } from "./state.js";
 import { html, usePolled, useState } from "./view.js";
 
 const PAGE = 24;
@@ -39,7 +39,7 @@ export const stateChips = (incident) => [chip(...STATES[incident.state]), incide
 
 export function incidentFacts({ stream, started, ended, state, handled_by: handler }) {
   const length = ended ? duration((Date.parse(ended) - Date.parse(started)) / 1000) : "going on now";
-  return dotted(stream, when(started), length, state !== "open" && handler && `handled by ${handler}`);
+  return dotted(titleOf(stream), when(started), length, state !== "open" && handler && `handled by ${handler}`);
 }
 
 function IncidentList({ incidents, changed }) {

@@ -8,7 +8,7 @@ import { seeksPeople } from "./models.js";
 import { Button, chip, Heading, icon } from "./parts.js";
 import { SetUp } from "./site.js";
 import { editSource } from "./source.js";
-import { isAdmin, state } from "./state.js";
+import { isAdmin, siteCameras, state, titleOf } from "./state.js";
 import { html, usePolled } from "./view.js";
 import { Viewer } from "./viewer.js";
 
@@ -19,7 +19,7 @@ function figure(label, value, note, tone = "plain") {
 }
 
 function peopleFigure() {
-  const counting = state.streams.filter(seeksPeople);
+  const counting = siteCameras().filter(seeksPeople);
   const known = counting.filter((stream) => stream.people !== null);
   const unknown = counting.length - known.length;
   const people = known.length ? sum(known.map((stream) => stream.people)) + (unknown ? "+" : "") : "–";
@@ -32,8 +32,9 @@ function peopleFigure() {
 }
 
 function watchingFigure() {
-  const [all, blind] = [state.streams.length, state.streams.filter((stream) => !stream.watching).length];
+  const [all, blind] = [siteCameras().length, siteCameras().filter((stream) => !stream.watching).length];
   if (!state.isCurrent) return figure("Cameras watching", "–", "unknown");
+  if (!all) return figure("Cameras watching", "0", "a trial does not count");
   return figure(
     "Cameras watching",
     `${all - blind} / ${all}`,
@@ -43,7 +44,7 @@ function watchingFigure() {
 }
 
 function crossingsFigure(label, way, histories) {
-  const drawn = state.streams.filter(({ name, lines }) => lines.length || histories?.get(name)?.lines.length);
+  const drawn = siteCameras().filter(({ name, lines }) => lines.length || histories?.get(name)?.lines.length);
   if (!drawn.length) return figure(label, "–", "no line is drawn");
   const known = drawn.filter((stream) => histories?.get(stream.name) && !isUnknown(stream, histories.get(stream.name)));
   if (!known.length || !state.isCurrent) return figure(label, "–", "unknown");
@@ -60,13 +61,13 @@ function Card({ stream, history }) {
   const fps = Math.min(Math.max(PICTURES_A_SECOND / state.streams.length, 1), 8);
   return html`<a class="camera" href="#/camera/${stream.name}">
     <${Viewer} ...${{ stream, fps }} />
-    <footer><header><h2>${stream.name}</h2>${chip(...statusOf(stream))}</header>
+    <footer><header><h2>${titleOf(stream.name)}</h2>${chip(...statusOf(stream))}</header>
     <${Coverage} ...${{ stream, history }} /></footer>
   </a>`;
 }
 
 function Cameras() {
-  const names = state.streams.map(({ name }) => name);
+  const names = siteCameras().map(({ name }) => name);
   const read = async () =>
     new Map(await Promise.all(names.map(async (name) => [name, await readHistory(name, today())])));
   const [histories] = usePolled(read, HISTORY_MS, names);

@@ -4,6 +4,7 @@ import { state, update } from "./state.js";
 import { html, useLayoutEffect, useRef } from "./view.js";
 
 const TOAST_MS = 5000;
+const LOGO = new URL("icon.svg", import.meta.url).href;
 const ICONS = {
   live: "M3 7h12v10H3zM15 11l6-3.5v9L15 13",
   incidents: "M6 16v-5a6 6 0 0 1 12 0v5l2 2H4zM10 21h4",
@@ -31,7 +32,7 @@ export const Button = ({ kind, children, ...rest }) =>
   html`<button type="button" class=${kind} ...${rest}>${children}</button>`;
 
 export const Brand = ({ name }) =>
-  html`<a class="brand" href="#/live"><img src="/static/icon.svg" alt="" /><span>${name ?? "mspw"}</span></a>`;
+  html`<a class="brand" href="#/live"><img src=${LOGO} alt="" /><span>${name ?? "mspw"}</span></a>`;
 
 export const Heading = ({ title, children }) => html`<header class="heading"><h1>${title}</h1>${children}</header>`;
 

@@ -20,6 +20,7 @@ const REWORDINGS = [
   [/String should have at most (\d+) characters/, "Use at most $1 characters."],
   [/String should have at least 1 character/, "This cannot be empty."],
   [/two are named (.*)/, "This camera already has one named $1.", "name"],
+  [/^display_name: /, null, "name"],
   [/a stream named (\S+) exists already/, "There is already a camera named $1.", "name"],
   [/a destination named (\S+) exists already/, "There is already a destination named $1.", "name"],
   [/the limit of (\d+) streams/, "The service takes at most $1 cameras."],

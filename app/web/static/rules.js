@@ -18,14 +18,15 @@ function editButton(shape, edit) {
 }
 
 /** A zone with a limit of its own alerts on that, and not on entry. */
-function purposeOf(zone) {
+function purposeOf(zone, isTrial) {
   const limits = [
     zone.loiter_s && `loitering after ${exactDuration(zone.loiter_s)}`,
     zone.max_people !== null && `more than ${zone.max_people}`,
     zone.require.length > 0 && `no ${zone.require.join(" or ")}`,
   ];
   const causes = limits.filter(Boolean).join(", ") || "entry";
-  return zone.ignore ? "Ignored" : `${zone.alert ? "Alerts on" : "Only records"} ${causes}`;
+  const verbs = isTrial ? ["Would alert on", "Would record"] : ["Alerts on", "Only records"];
+  return zone.ignore ? "Ignored" : `${verbs[zone.alert ? 0 : 1]} ${causes}`;
 }
 
 function conditionsOf(stream, shape) {
@@ -39,7 +40,7 @@ function conditionsOf(stream, shape) {
 }
 
 function ZoneRow({ stream, zone, status, edit }) {
-  const facts = dotted(purposeOf(zone), conditionsOf(stream, zone));
+  const facts = dotted(purposeOf(zone, stream.trial), conditionsOf(stream, zone));
   const isWatched = stream.watching && !seeksPeople(stream);
   const tone = status?.armed ? (status.people ? "bad" : "ok") : "plain";
   const uncounted = !isWatched ? "unknown" : isArmedNow(zone.schedule) ? "watching" : "off";
@@ -52,11 +53,12 @@ function ZoneRow({ stream, zone, status, edit }) {
 }
 
 function LineRow({ stream, line, total, edit }) {
-  const isKnown = total && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
+  const isKnown = total && !stream.trial && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
   const since = isKnown && [`Since ${when(total.since)}`, seeksPeople(stream) && gapText(total.unwatched_s)];
   const facts = dotted(line.alert && "Alerts when crossed", since, conditionsOf(stream, line));
   const armed = isArmedNow(line.schedule);
-  const count = (isKnown ? `${total.in} in, ${total.out} out` : "unknown") + (armed ? "" : ", off");
+  const uncounted = stream.trial ? "not counted in a trial" : "unknown";
+  const count = (isKnown ? `${total.in} in, ${total.out} out` : uncounted) + (armed ? "" : ", off");
   return html`<${Row} symbol="line" title=${line.name} facts=${facts}>
     ${chip(isKnown && armed ? "info" : "plain", count)}${editButton(line, edit)}
   <//>`;

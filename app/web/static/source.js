@@ -1,16 +1,15 @@
 // Adding, changing and removing a camera.
 
-import { identityOf, joinLogin, makersAddress, MAKES, splitLogin } from "./addresses.js";
-import { get, isSame, request, saveFields, streamPath } from "./api.js";
+import { get, request, saveFields, streamPath } from "./api.js";
 import { asName, confirmThen, Field, Form, Group, Tick } from "./forms.js";
 import { isFromPapers, MODELS } from "./models.js";
+import { useOriginFields } from "./origin.js";
 import { Button, complain, openDialog } from "./parts.js";
 import { Refusal } from "./refusals.js";
-import { refresh, state } from "./state.js";
-import { html, useState } from "./view.js";
+import { refresh, state, streamNamed, titleOf } from "./state.js";
+import { html } from "./view.js";
 
-const NEW = { source: "", fps: 10, loop: true, rotation: 0, aspect: null, models: ["person"] };
-const MAKE_OPTIONS = [["", "Any: type its address"], ...Object.keys(MAKES).map((make) => [make, make])];
+const NEW = { fps: 10, loop: true, rotation: 0, aspect: null, models: ["person"] };
 const ROTATIONS = [0, 90, 180, 270].map((degrees) => [degrees, `${degrees}°`]);
 
 export async function openCamera(name) {
@@ -18,34 +17,39 @@ export async function openCamera(name) {
   location.hash = `#/camera/${name}`;
 }
 
+/** The name for addresses and topics of a camera that people call `title`, which may be in any script. */
+export function freeName(title) {
+  const plain = asName(title).replace(/[^\w.-]+/g, "-");
+  const stem = plain.slice(0, 56).replace(/^[-_.]+|-+$/g, "") || "camera";
+  let name = stem;
+  for (let number = 2; streamNamed(name); number++) name = `${stem}-${number}`;
+  return name;
+}
+
 /** With no `stream`, it adds one. */
 export function editSource(stream) {
+  const title = stream ? titleOf(stream.name) : "Add a camera";
   const open = ({ models }) =>
-    openDialog(stream?.name ?? "Add a camera", (close) => html`<${SourceForm} ...${{ stream, models, close }} />`);
+    openDialog(title, (close) => html`<${SourceForm} ...${{ stream, models, close }} />`);
   get("/v1/models").then(open, complain);
 }
 
 function remove(stream) {
   const consequence = "Its zones, lines and counts are deleted. Its events are kept.";
-  confirmThen(`Remove ${stream.name}?`, consequence, "Remove", async () => {
+  confirmThen(`Remove ${titleOf(stream.name)}?`, consequence, "Remove", async () => {
     await request("DELETE", streamPath(stream.name));
     location.hash = "#/live";
     await refresh();
   });
 }
 
-function readAddress(data) {
-  if (!data.get("make")) return data.get("source")?.trim() ?? "";
-  return data.get("host")
-    ? makersAddress(data.get("make"), data.get("host"), data.get("channel"), data.has("small"))
-    : "";
-}
-
-/** The stored password reads as ***, and the service takes that as "unchanged". */
-function readSource(data, stored) {
-  const [old, user] = [splitLogin(stored), data.get("user").trim()];
-  const parts = { address: readAddress(data), user, password: data.get("password") || (user && old.password) };
-  return isSame(parts, old) ? stored : joinLogin(parts);
+function readNames(data, stream) {
+  const title = data.get("name").trim().replace(/\s+/g, " ");
+  if (!title) throw new Refusal("This cannot be empty.", { field: "name" });
+  if (state.streams.some(({ name }) => name !== stream?.name && titleOf(name) === title))
+    throw new Refusal(`There is already a camera named ${title}.`, { field: "name" });
+  const name = stream?.name ?? freeName(title);
+  return { name, display_name: title === name ? null : title };
 }
 
 function ModelTicks({ chosen, available }) {
@@ -65,61 +69,27 @@ function ModelTicks({ chosen, available }) {
   <//>`;
 }
 
-function MakersFields({ address }) {
-  return html`
-    <div class="pair wide-first">
-      <${Field} label="Host" name="host" required placeholder="192.168.1.20" />
-      <${Field} label="Channel" name="channel" type="number" required min="1" step="1" value="1" />
-    </div>
-    <${Tick} name="small" label="Use its smaller stream" hint="It takes less CPU, and misses distant workers" />
-    ${address && html`<small class="built">${address}</small>`}
-  `;
-}
-
 function SourceForm({ stream, models, close }) {
   const old = stream ?? NEW;
-  const login = splitLogin(old.source);
-  const [{ make, address }, setTyped] = useState({ make: "", address: login.address });
-  const twin = state.streams.find(
-    (each) => each.name !== stream?.name && identityOf(each.source) === identityOf(address),
-  );
-
-  function onInput({ currentTarget }) {
-    const data = new FormData(currentTarget);
-    setTyped({ make: data.get("make"), address: readAddress(data) });
-  }
+  const [originFields, onInput, readSource] = useOriginFields(stream);
 
   async function submit(data) {
-    const [fps, models] = [Number(data.get("fps")), data.getAll("models")];
+    const [names, fps, models] = [readNames(data, stream), Number(data.get("fps")), data.getAll("models")];
     if (!models.length) throw new Refusal("Choose at least one thing to look for.", { field: "models" });
     const view = { rotation: Number(data.get("rotation")), aspect: data.get("aspect").trim() || null };
-    const spec = { source: readSource(data, old.source), fps, loop: data.has("loop"), models, ...view };
+    const spec = { ...names, source: await readSource(data), fps, loop: data.has("loop"), models, ...view };
     const saved = stream
-      ? await saveFields(streamPath(stream.name), stream.name, stream, spec)
-      : await request("POST", "/v1/streams", { name: asName(data.get("name")), ...spec });
+      ? await saveFields(streamPath(stream.name), titleOf(stream.name), stream, spec)
+      : await request("POST", "/v1/streams", spec);
     await openCamera(saved.name);
     close();
   }
 
-  const hint = "An rtsp:// or http:// camera, /dev/video0, or a video in the media folder.";
   const others = stream && html`<${Button} kind="danger" onClick=${() => remove(stream)}>Remove camera<//>`;
   return html`<${Form} action=${stream ? "Save" : "Add"} submit=${submit} others=${others} onInput=${onInput}>
-    ${!stream && html`<${Field} label="Name" name="name" required maxlength="64" placeholder="north-gate" />`}
-    <${Field} label="Make" name="make" value="" options=${MAKE_OPTIONS} />
-    ${
-      make
-        ? html`<${MakersFields} address=${address} />`
-        : html`
-          <${Field} label="Address" name="source" value=${login.address} required
-            placeholder="rtsp://192.168.1.20/stream" hint=${hint} />
-        `
-    }
-    ${twin && html`<p class="caution" role="alert">This address is already added, as ${twin.name}.</p>`}
-    <div class="pair">
-      <${Field} label="User" name="user" value=${login.user} />
-      <${Field} label="Password" name="password" type="password" autocomplete="new-password"
-        placeholder=${login.password && "unchanged"} />
-    </div>
+    <${Field} label="Name" name="name" value=${stream && titleOf(stream.name)} required maxlength="64"
+      placeholder="North gate" hint=${stream && `Programs know it as ${stream.name}, which does not change.`} />
+    ${originFields}
     <${ModelTicks} chosen=${old.models} available=${models} />
     <details open=${Boolean(stream)}>
       <summary>Picture and speed</summary>

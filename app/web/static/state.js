@@ -33,6 +33,10 @@ export function update(fields) {
 export const isAdmin = () => state.session?.role === "admin";
 export const mayRespond = () => isAdmin() || state.session?.role === "guard";
 export const streamNamed = (name) => state.streams.find((stream) => stream.name === name);
+export const titleOf = (name) => streamNamed(name)?.display_name ?? name;
+
+/** The streams that are not trials. */
+export const siteCameras = () => state.streams.filter(({ trial }) => !trial);
 
 /** A hidden tab asks nothing, so there the silence is no sign of a fault. */
 function goStale() {

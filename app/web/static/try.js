@@ -2,11 +2,10 @@
 
 import { address, request } from "./api.js";
 import { peopleText } from "./format.js";
-import { asName } from "./forms.js";
 import { paintDetections, paintPicture } from "./paint.js";
 import { complain, dotted, Heading, icon, toast } from "./parts.js";
-import { openCamera } from "./source.js";
-import { isAdmin, streamNamed } from "./state.js";
+import { freeName, openCamera } from "./source.js";
+import { isAdmin } from "./state.js";
 import { html, useLayoutEffect, useRef, useState, useTask, useWidth } from "./view.js";
 
 const VIDEO_NAME = /\.(mp4|m4v|mov|mkv|webm|avi|flv|ts|mts|mpe?g|wmv|3gp|dav|h26[45])$/i;
@@ -31,14 +30,6 @@ function Photo({ file, result, picture }) {
   </section>`;
 }
 
-function freeName(fileName) {
-  const plain = asName(fileName.replace(/\.[^.]*$/, "")).replace(/[^\w.-]+/g, "-");
-  const stem = plain.replace(/^[-_.]+/, "").slice(0, 56) || "video";
-  let name = stem;
-  for (let number = 2; streamNamed(name); number++) name = `${stem}-${number}`;
-  return name;
-}
-
 export function TryPage() {
   const [outcome, setOutcome] = useState(null);
   // An upload that ends when it is no longer the latest, or the page has been left, must not take the screen.
@@ -52,9 +43,10 @@ export function TryPage() {
 
   async function tryVideo(file) {
     if (!isAdmin()) throw new Error("Only an admin can add a video. You can try a photo.");
-    const { name } = await request("POST", address("/v1/videos", { name: freeName(file.name) }), file);
+    const name = freeName(file.name.replace(/\.[^.]*$/, ""));
+    await request("POST", address("/v1/videos", { name }), file);
     if (latest.current === file) await openCamera(name);
-    else toast(`${file.name} now plays as the camera ${name}.`);
+    else toast(`${file.name} now plays as the trial ${name}.`);
   }
 
   function take(file) {
@@ -85,7 +77,7 @@ export function TryPage() {
         <input type="file" onChange=${onChange} />
         ${icon("try")}
         <b>Drop a photo or a video here, or choose one</b>
-        <small>A photo is not kept. A video loops as a camera, alerts and all, until you remove it.</small>
+        <small>A photo is not kept. A video loops until you remove it, and alerts nobody.</small>
       </label>
       <div class="outcome">${outcome}</div>
     </div>

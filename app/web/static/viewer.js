@@ -5,7 +5,7 @@ import { capital, peopleText } from "./format.js";
 import { seeksPeople } from "./models.js";
 import { paintDetections, paintLine, paintPicture, paintSearch, paintZone } from "./paint.js";
 import { SketchLayer } from "./sketch.js";
-import { streamNamed } from "./state.js";
+import { streamNamed, titleOf } from "./state.js";
 import { html, useEffect, useLayoutEffect, useRef, useState, useTask, useWidth } from "./view.js";
 import { isArmedNow } from "./week.js";
 
@@ -85,7 +85,7 @@ export function Viewer({ stream, fps, search = false, sketch }) {
   }, [stream, preview, result, draft, width]);
   const shape = preview && { "--shape": preview.picture.width / preview.picture.height };
   return html`<div class="viewer ${looks.filter(Boolean).join(" ")}" style=${shape}>
-    <canvas ref=${canvas} width="640" height="360" role="img" aria-label="The view from ${stream.name}"
+    <canvas ref=${canvas} width="640" height="360" role="img" aria-label="The view from ${titleOf(stream.name)}"
       data-frame=${result?.frame ?? ""} />
     <span class="count">${people && peopleText(people.length)}</span>
     <p class="notice">${notice}${draft && !preview && html`<b>There is no picture to draw on yet.</b>`}</p>

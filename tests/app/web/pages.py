@@ -91,7 +91,8 @@ def rewrite(page, pattern, change):
 def call(page, module, function, cases):
     """What a function of one of the page's modules returns for each list of arguments."""
     script = "async ([module, name, cases]) => { const m = await import(module); return cases.map(c => m[name](...c)) }"
-    return page.evaluate(script, [f"/static/{module}.js", function, cases])
+    main = page.locator("script[type=module]").get_attribute("src")
+    return page.evaluate(script, [main.replace("main.js", f"{module}.js"), function, cases])
 
 
 def record_tags(page):

@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.app.support.cameras import HttpCamera, RtspCamera
-from tests.app.web.pages import call, complaint, field, live_picture, press
+from tests.app.support.onvif import onvif_camera
+from tests.app.web.pages import MARKUP, call, complaint, field, live_picture, next_refresh, press
 
 PASSWORD = "p@ss:w/rd#?%41"
 
@@ -24,7 +25,7 @@ def test_add_a_camera_see_why_it_fails_and_mend_it(server, visit):
         field(page, "Password").fill("hunter2")
         press(page, "Add")
         expect(page.locator(".notice")).to_contain_text("password")
-        expect(page.locator(".banner")).to_contain_text("North-gate: wrong password")
+        expect(page.locator(".banner")).to_contain_text("North gate: wrong password")
         expect(page.locator(".banner")).not_to_contain_text("Streams with")
         expect(page.locator(".count")).to_be_empty()
         assert "hunter2" not in page.content()
@@ -109,3 +110,33 @@ def test_aspect_and_rotation_reshape_the_picture_and_a_stale_save_is_told(server
     press(page, "Save")
     expect(page.locator("dialog .problem")).to_contain_text("Not saved: someone else has changed turned")
     assert server.stream("turned")["rotation"] == 270
+
+
+def test_an_onvif_camera_is_found_asked_for_its_streams_and_renamed(server, rtsp, visit):
+    page = visit()
+    with RtspCamera(rtsp, "sub"), onvif_camera("admin", PASSWORD, stream=rtsp.url("{}")) as camera:
+        found = {"host": "127.0.0.1", "address": f"http://{camera.host}/onvif/device_service", "name": "北门"}
+        # The service is never asked: only in a network of its own may it send a probe.
+        page.route("**/v1/onvif/discovery", lambda route: route.fulfill(json={"cameras": [found]}))
+        press(page, "Add camera")
+        press(page, "Find cameras on the network")
+        press(page, "Choose 127.0.0.1")
+        expect(field(page, "Host")).to_have_value(camera.host)
+        field(page, "User").fill("admin")
+        press(page, "List its streams")
+        expect(complaint(page, "Password")).to_contain_text("Wrong user name or password for ONVIF")
+        field(page, "Password").fill(PASSWORD)
+        press(page, "List its streams")
+        field(page, "Stream").select_option("Small · 640×360 · H265")
+        next_refresh(page)
+        press(page, "Add")
+        expect(page.get_by_role("heading", level=1)).to_have_text("北门")
+    assert server.stream("camera")["source"] == rtsp.url("sub").replace("://", "://admin:***@")
+
+    press(page, "Camera settings")
+    page.locator("dialog").get_by_label("Name").fill(MARKUP)
+    press(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    page.get_by_role("link", name="Events", exact=True).click()
+    expect(field(page, "Camera")).to_contain_text(MARKUP)
+    assert server.stream("camera")["display_name"] == MARKUP

@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 
 import numpy as np
 import pytest
@@ -47,4 +48,20 @@ def test_a_refused_or_unplayable_video_says_why_and_leaves_no_file(server):
 def test_only_the_dashboards_own_files_are_public(server):
     with server.client() as stranger:
         assert "default-src 'self'" in stranger.get("/").headers["content-security-policy"]
-        assert {stranger.get(f"/static/{name}").status_code for name in ("..%2Fvideos.py", "videos.py")} == {404}
+        folder = re.search(r"/static/\w+", stranger.get("/").text)[0]
+        assert {stranger.get(f"{folder}/{name}").status_code for name in ("..%2Fvideos.py", "videos.py")} == {404}
+
+
+def test_the_page_is_always_fetched_and_its_files_only_once_and_compressed(server):
+    with server.client() as stranger:
+        page = stranger.get("/")
+        path = re.search(r'src="(/static/\w+/main.js)"', page.text)[1]
+        packed, plain = stranger.get(path), stranger.get(path, headers={"Accept-Encoding": "identity"})
+        assert stranger.get("/static/0123456789ab/main.js").status_code == 404
+    assert (page.headers["cache-control"], packed.headers["cache-control"]) == (
+        "no-store",
+        "max-age=31536000, immutable",
+    )
+    assert packed.text == plain.text and packed.num_bytes_downloaded < plain.num_bytes_downloaded / 2
+    imported = re.findall(r'from "\./(.*)"', plain.text)
+    assert imported and all(path.replace("main.js", name) in page.text for name in imported)

@@ -45,5 +45,5 @@ def test_a_slow_upload_takes_the_screen_from_neither_a_newer_one_nor_a_form(serv
     page.get_by_role("link", name="Settings", exact=True).click()
     field(page, "Days to keep").fill("77")
     until(page, lambda: videos)[0].continue_()
-    expect(page.get_by_role("status")).to_have_text("late.mp4 now plays as the camera late.")
+    expect(page.get_by_role("status")).to_have_text("late.mp4 now plays as the trial late.")
     expect(field(page, "Days to keep")).to_have_value("77")

@@ -1,0 +1,1 @@
+"""Finding ONVIF cameras, and asking one for the addresses of its streams."""
