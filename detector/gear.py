@@ -18,7 +18,6 @@ GEAR_MODEL = Path(__file__).parent / "models" / "gear" / "gear.onnx"
 HEADER_KEY = "mspw"
 CROP_WIDTH, CROP_HEIGHT = 96, 128
 MIN_HEIGHT = 64  # pixels
-MIN_HEIGHT_FOR_HELMET = 96
 
 _MARGIN, _BODY_SHARE = 0.06, 0.8  # of the box's height
 _LEAST_COLOUR = 6  # the range of chroma in a crop, below which the camera is in infrared
@@ -70,10 +69,15 @@ class GearNetwork:
         crop = upper_body(frame, box)
         logits = self._session.run(None, {"pixels": crop.rgb[None]})[0][0]
         visible = {
-            Item.HELMET: box[3] - box[1] >= MIN_HEIGHT_FOR_HELMET and box[1] >= 1,  # else the head may be cut off
+            Item.HELMET: box[1] >= 1,  # else the head may be cut off
             Item.VEST: max(np.ptp(crop.planes.u), np.ptp(crop.planes.v)) >= _LEAST_COLOUR,
         }
         return {item: float(logit) for item, logit in zip(Item, logits, strict=True) if visible[item]}
+
+    def judge(self, frame: Frame, box: Doubles) -> dict[Item, Wearing]:
+        """A verdict on every item, from one look."""
+        judged = {item: self.thresholds[item].judge(logit) for item, logit in self.look(frame, box).items()}
+        return dict.fromkeys(Item, Wearing.UNKNOWN) | judged
 
 
 @functools.cache

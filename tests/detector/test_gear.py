@@ -1,6 +1,8 @@
-from itertools import groupby
+from collections import Counter
+from itertools import groupby, islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import onnx
@@ -8,13 +10,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.evaluation.gear import read_wearers
+from detector.evaluation.gear import Tally, read_wearers
+from detector.evaluation.labelled import read_set
 from detector.frame import Frame
 from detector.gear import GEAR_MODEL, GearNetwork, Item, Wearing, load_gear_network, upper_body
 from detector.modelfile import ModelError
 
 SITE_TEST = Path(__file__).parents[3] / "shared" / "data" / "site-test"
-FLOORS = {Item.HELMET: (0.55, 0.4), Item.VEST: (0.9, 0.6)}  # precision and recall
+PETS = SITE_TEST.with_name("pets-s2l1")
+FLOORS = {Item.HELMET: (0.85, 0.4), Item.VEST: (0.9, 0.8)}  # precision and recall
 NOISE = np.random.default_rng(0).integers(0, 256, (301, 201, 3), np.uint8)
 
 
@@ -35,7 +39,7 @@ def test_what_cannot_be_seen_is_not_judged():
     assert look(Frame(NOISE), np.array([50, 20, 110, 180])).keys() == set(Item)
     assert look(Frame(NOISE), np.array([50, 20, 70, 70])) == {}
     assert look(Frame(NOISE), np.array([50, 0, 110, 180])).keys() == {Item.VEST}
-    assert look(Frame(NOISE), np.array([50, 20, 80, 100])).keys() == {Item.VEST}
+    assert look(Frame(NOISE), np.array([50, 20, 80, 84])).keys() == set(Item)
     assert look(grey, np.array([50, 20, 110, 180])).keys() == {Item.HELMET}
 
 
@@ -51,12 +55,29 @@ def test_a_damaged_or_newer_model_is_refused():
 def test_not_worn_holds_its_floor_on_site_test(wearers):
     network, verdicts = load_gear_network(), {item: [] for item in Item}
     for path, people in groupby(wearers, lambda each: each.photo):
-        frame = Frame(cv2.imread(str(path), cv2.IMREAD_COLOR)[..., ::-1].copy())
+        frame = Frame(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
         for person in people:
-            logits = network.look(frame, person.box)
+            judged = network.judge(frame, person.box)
             for item, label in person.labels.items():
-                accused = item in logits and network.thresholds[item].judge(logits[item]) is Wearing.NOT_WORN
-                verdicts[item].append((accused, not label.worn))
+                verdicts[item].append((label.worn, judged[item]))
     for item, (precision, recall) in FLOORS.items():
-        accused, without = np.array(verdicts[item]).T
-        assert without[accused].mean() >= precision and accused[without].mean() >= recall, item
+        tally = Tally(verdicts[item])
+        assert tally.precision >= precision and tally.recall >= recall, item
+
+
+def test_pedestrians_are_almost_never_said_to_wear_a_helmet():
+    if not PETS.exists():
+        pytest.skip("../shared/data/pets-s2l1 is absent")
+    network, verdicts, frames = load_gear_network(), Counter(), read_set(PETS, "person").frames
+    with av.open(str(PETS / "video.mp4")) as video:
+        for picture, labelled in islice(zip(video.decode(video=0), frames, strict=True), 0, None, 10):
+            frame = Frame(picture.to_ndarray(format="rgb24"))
+            verdicts.update(network.judge(frame, box)[Item.HELMET] for box in labelled.objects)
+    assert verdicts[Wearing.WORN] <= 0.01 * verdicts[Wearing.NOT_WORN] and verdicts[Wearing.NOT_WORN] > 200, verdicts
+
+
+def test_unknown_counts_against_recall_and_not_against_precision():
+    assert (Tally([]).precision, Tally([]).recall) == (0, 0)
+    without = [(False, Wearing.NOT_WORN)] * 3 + [(False, Wearing.UNKNOWN)] * 2 + [(False, Wearing.WORN)]
+    tally = Tally([*without, *((True, verdict) for verdict in Wearing)])
+    assert list(tally.cells().values()) == ["0.75", "0.50", "3 of 6", "1", "1 of 3", "1"]
