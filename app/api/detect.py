@@ -25,6 +25,7 @@ class DetectQuery(PhotoSearch):
 
     model: list[str] = Field(default=[DEFAULT_MODEL], max_length=limits.MODELS, description="See /v1/models")
     min_score: float = Field(default=DEFAULT_MIN_SCORE, ge=0, le=1)
+    gear: bool = Field(default=False, description="Give each person a `helmet` and a `vest`")
 
 
 class ModelList(BaseModel):
@@ -46,5 +47,5 @@ async def detect(request: Request, query: Annotated[DetectQuery, Query()], servi
     options = query.search_options()
     with service.uploads.place() as on_bytes:
         image = image_in(await read_upload(request, on_bytes))
-        photo = DetectPhoto(image.file_name or "upload", image.data, query.model, options, query.min_score)
+        photo = DetectPhoto(image.file_name or "upload", image.data, query.model, options, query.min_score, query.gear)
         return await service.uploads.detect(photo)

@@ -9,9 +9,11 @@ import av
 from PIL import Image
 
 from app.cli.inputs import FileFrame
+from app.domain.results import Detection
 from app.errors import InputError
 from app.media.drawing import draw_detections
 from detector.arrays import Bytes
+from detector.gear import Item, Wearing
 
 _PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
@@ -52,7 +54,12 @@ class Annotator:
 
 
 def _drawn(searched: FileFrame) -> Bytes:
-    return draw_detections(searched.picture.frame.rgb, searched.result.detections)
+    return draw_detections(searched.picture.frame.rgb, list(map(_naming_missing_gear, searched.result.detections)))
+
+
+def _naming_missing_gear(detection: Detection) -> Detection:
+    missing = [f"no {item}" for item in Item if getattr(detection, item) is Wearing.NOT_WORN]
+    return detection.model_copy(update={"label": ", ".join([detection.label, *missing])})
 
 
 def _write_video(target: Path, first: FileFrame, rest: Iterator[FileFrame], step_s: float) -> Iterator[FileFrame]:

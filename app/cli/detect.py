@@ -12,10 +12,12 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from app.cli import options
 from app.cli.annotating import Annotator
+from app.cli.gear import judge_gear
 from app.cli.inputs import FileFrame, list_media, printable, search_file
 from app.domain.results import DEFAULT_MIN_SCORE
 from app.domain.view import Rotation, View, ratio_of
 from app.errors import InputError
+from app.rules.gear import check_finds_people
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ def detect(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Photos, videos and folders of them.")],
     choices: options.ModelOptions,
     min_score: options.MinScoreOption = DEFAULT_MIN_SCORE,
+    gear: Annotated[bool, typer.Option("--gear", help="Say whether each person wears a helmet and a vest.")] = False,
     draw: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write annotated copies to this file or folder.")
     ] = None,
@@ -38,10 +41,14 @@ def detect(
     files = list_media(paths)
     annotator = Annotator(draw, files) if draw else None
     detector = choices.load(min_score)
+    if gear:
+        check_finds_people([each.profile.label for each in detector.classifiers])
     failed = False
     with _progress() as progress:
         for path in progress.track(files, description="files", update_period=0.5):
             frames = search_file(path, detector, view)
+            if gear:
+                frames = judge_gear(frames, has_tracks=not choices.no_filter)
             try:
                 _print_results(path, annotator.record(path, frames) if annotator else frames, progress)
             except InputError as error:

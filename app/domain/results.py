@@ -20,7 +20,7 @@ class Detection(BaseModel):
     score: float
     box: tuple[float, float, float, float] = Field(description="x1, y1, x2, y2 in pixels of the upright picture")
     track_id: int | None = None
-    helmet: Wearing | None = Field(default=None, description="For people in streams")
+    helmet: Wearing | None = Field(default=None, description="For people in streams, and in photos with `gear`")
     vest: Wearing | None = None
 
 

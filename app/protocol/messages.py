@@ -91,6 +91,7 @@ class DetectPhoto:
     models: list[str]
     options: SearchOptions
     min_score: float
+    gear: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
-"""What each person wears, from a few looks a track."""
+"""What each person wears, from a few looks a track, or from one look at a photo."""
 
 import math
 from collections import deque
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 
 import numpy as np
 
 from app.domain.geometry import covered_share
-from app.domain.results import PERSON, Detection
+from app.domain.results import PERSON, Detection, FrameResult
+from app.errors import InputError
 from app.rules.objects import Moment, TrackedObject
 from detector.frame import Frame
 from detector.gear import MIN_HEIGHT, GearNetwork, Item, Wearing
@@ -67,7 +69,24 @@ def with_gear(detection: Detection, moment: Moment) -> Detection:
     if detection.label != PERSON:
         return detection
     person = moment.known.get(detection.track_id or 0)
-    gear = person.gear if person else {}
+    return _wearing(detection, person.gear if person else {})
+
+
+def with_gear_at_one_look(result: FrameResult, frame: Frame, network: GearNetwork) -> FrameResult:
+    """For a still, whose people have no tracks."""
+    detections = [
+        _wearing(each, network.judge(frame, np.array(each.box))) if each.label == PERSON else each
+        for each in result.detections
+    ]
+    return result.model_copy(update={"detections": detections})
+
+
+def check_finds_people(labels: Collection[str]) -> None:
+    if PERSON not in labels:
+        raise InputError("helmets and vests are judged on people: add the model `person`")
+
+
+def _wearing(detection: Detection, gear: Mapping[Item, Wearing]) -> Detection:
     return detection.model_copy(update={item.value: gear.get(item, Wearing.UNKNOWN) for item in Item})
 
 

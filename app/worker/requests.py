@@ -10,10 +10,12 @@ from app.media.picture import shrunk
 from app.media.searching import Searcher, check_min_height
 from app.protocol.messages import DetectPhoto, Snapshot, TakePreview, TakeSnapshot
 from app.protocol.preview import Preview
+from app.rules.gear import check_finds_people, with_gear_at_one_look
 from app.worker.analysis import AnalysedPicture
 from app.worker.connection import Connection
 from app.worker.model_cache import ModelCache
 from app.worker.preview import preview_of
+from detector.gear import load_gear_network
 from tracking.pipeline import Footage, Pipeline
 
 
@@ -21,7 +23,10 @@ def detect_photo(question: DetectPhoto, models: ModelCache) -> FrameResult:
     picture = read_photo(io.BytesIO(question.data))
     check_min_height(question.options.min_height, picture.frame)
     pipeline = Pipeline(models.ready(question.models, question.options), question.options, Footage.STILL)
-    return Searcher(question.name, pipeline, question.min_score).search(picture)
+    if question.gear:
+        check_finds_people(pipeline.labels)
+    result = Searcher(question.name, pipeline, question.min_score).search(picture)
+    return with_gear_at_one_look(result, picture.frame, load_gear_network()) if question.gear else result
 
 
 def take_snapshot(question: TakeSnapshot, connection: Connection | None) -> Snapshot:

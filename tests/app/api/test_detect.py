@@ -43,6 +43,7 @@ def test_options_come_from_the_query(server):
     assert finds_the_person(detect(search="sliding", model="fpdw", min_height=80))
     assert detect(min_score=1)["detections"] == []
     assert detect(min_score=1)["windows"] == detect(min_score=0)["windows"]
+    assert detect(gear=True)["detections"] == [detect()["detections"][0] | {"helmet": "not_worn", "vest": "not_worn"}]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,7 @@ def test_options_come_from_the_query(server):
         ({"content": PHOTO, "headers": {"Content-Type": "multipart/form-data"}}, 422, "boundary"),
         ({"content": png_header(60_000, 60_000)}, 413, "70 megapixels"),
         ({"content": PHOTO, "params": {"model": "detector/models/fpdw.npz"}}, 422, "no such model"),
+        ({"content": PHOTO, "params": {"gear": True, "model": "vehicle"}}, 422, "add the model `person`"),
         ({"content": PHOTO, "params": {"budget": 0}}, 422, "budget"),
         ({"content": PHOTO, "params": {"min_score": 50}}, 422, "min_score"),
         ({"content": PHOTO, "params": {"min_height": "nan"}}, 422, "min height"),
