@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from app import limits
 from app.api.context import TheService
 from app.api.forms import IMAGE_FIELD, image_in, read_upload
-from app.domain.results import DEFAULT_MIN_SCORE, FrameResult
+from app.domain.results import DEFAULT_MIN_SCORE
 from app.domain.search_options import PhotoSearch
 from app.protocol.messages import DetectPhoto
+from app.protocol.preview import PhotoResult
 from detector.catalog import DEFAULT_MODEL
 
 router = APIRouter(tags=["photos"])
@@ -26,6 +27,7 @@ class DetectQuery(PhotoSearch):
     model: list[str] = Field(default=[DEFAULT_MODEL], max_length=limits.MODELS, description="See /v1/models")
     min_score: float = Field(default=DEFAULT_MIN_SCORE, ge=0, le=1)
     gear: bool = Field(default=False, description="Give each person a `helmet` and a `vest`")
+    picture_width: int | None = Field(default=None, ge=16, le=3840, description="Add `jpeg`, at most this wide")
 
 
 class ModelList(BaseModel):
@@ -41,11 +43,12 @@ async def list_models(service: TheService) -> ModelList:
 @router.post(
     "/v1/detect", response_model_exclude_none=True, openapi_extra={"requestBody": {"required": True, "content": _BODY}}
 )
-async def detect(request: Request, query: Annotated[DetectQuery, Query()], service: TheService) -> FrameResult:
+async def detect(request: Request, query: Annotated[DetectQuery, Query()], service: TheService) -> PhotoResult:
     """Find objects in one image, which is known by its content."""
     service.registry.models.check(query.model)
     options = query.search_options()
     with service.uploads.place() as on_bytes:
         image = image_in(await read_upload(request, on_bytes))
-        photo = DetectPhoto(image.file_name or "upload", image.data, query.model, options, query.min_score, query.gear)
+        asked = query.model, options, query.min_score, query.gear, query.picture_width
+        photo = DetectPhoto(image.file_name or "upload", image.data, *asked)
         return await service.uploads.detect(photo)

@@ -11,6 +11,7 @@ from app.domain.shapes import Line
 from app.domain.site import SiteSettings
 from app.domain.sources import Source
 from app.domain.streams import State, StreamSpec
+from app.domain.view import View
 from detector.options import SearchOptions
 
 
@@ -84,7 +85,7 @@ class TakeStill:
 
 @dataclass(frozen=True)
 class DetectPhoto:
-    """Answered with a `FrameResult`."""
+    """Answered with a `PhotoResult`."""
 
     name: str
     data: bytes = field(repr=False)
@@ -92,6 +93,7 @@ class DetectPhoto:
     options: SearchOptions
     min_score: float
     gear: bool = False
+    picture_width: int | None = None
 
 
 @dataclass(frozen=True)
@@ -119,13 +121,22 @@ class TakePreview:
 
 
 @dataclass(frozen=True)
+class TakeFirstPicture:
+    """Answered with a `FirstPicture`. The source is opened once, and closed again."""
+
+    source: Source
+    view: View
+    max_width: int
+
+
+@dataclass(frozen=True)
 class ListLabels:
     """Answered with the set of labels that the models report."""
 
     models: list[str]
 
 
-Question = DetectPhoto | ListLabels | TakeSnapshot | TakePreview | TakeStill | RecordClip
+Question = DetectPhoto | ListLabels | TakeFirstPicture | TakeSnapshot | TakePreview | TakeStill | RecordClip
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A stream's picture with everything that is drawn over it, all from one frame."""
+"""Pictures for a screen, each with everything that is drawn over it, all from one frame."""
 
 from pydantic import BaseModel, Field
 
@@ -19,3 +19,15 @@ class Preview(BaseModel):
     jpeg: str = Field(repr=False, description="In base64")
     stages: list[list[tuple[int, int, int]]] | None = Field(default=None, description="Particles: x, y and size")
     posterior: list[Ellipse] | None = None
+
+
+class FirstPicture(BaseModel):
+    width: int = Field(description="Of the upright picture that a stream would search")
+    height: int
+    jpeg: str = Field(repr=False, description="In base64")
+
+
+class PhotoResult(FrameResult):
+    jpeg: str | None = Field(
+        default=None, repr=False, description="With `picture_width`: the upright picture, in base64"
+    )

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import cast
 
 from app import limits
-from app.domain.results import FrameResult
 from app.errors import UnavailableError
 from app.protocol.messages import DetectPhoto
+from app.protocol.preview import PhotoResult
 from app.supervision.supervisor import Supervisor
 
 WAIT_LIMIT_S = 30.0
@@ -43,7 +43,7 @@ class PhotoQueue:
             self.waiting -= 1
             self._bytes -= held
 
-    async def detect(self, photo: DetectPhoto) -> FrameResult:
+    async def detect(self, photo: DetectPhoto) -> PhotoResult:
         try:
             async with asyncio.timeout(WAIT_LIMIT_S), self._first_in_line:
                 process = await self._supervisor.process_where(lambda process: not process.has_photo)
@@ -51,7 +51,7 @@ class PhotoQueue:
             self.refused += 1
             raise UnavailableError("no worker process was free in time") from None
         try:
-            return cast(FrameResult, await process.ask(photo))
+            return cast(PhotoResult, await process.ask(photo))
         finally:
             self._supervisor.capacity_changed.set()
 

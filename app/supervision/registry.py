@@ -76,6 +76,13 @@ class Registry:
             self.supervisor.start(stream)
         return stream
 
+    def source_of(self, text: str, stream: str | None = None) -> Source:
+        """What saving `text` would open: for a new stream, or for that one, whose secrets may be masked in it."""
+        if stream is None:
+            return parse_source(text, self._media_dir)
+        stored, text = self[stream], restore_secrets(text, self[stream].spec.source)
+        return stored.source if text == stored.spec.source else parse_source(text, self._media_dir)
+
     def check_room(self, name: str) -> None:
         if name in self._streams:
             raise ConflictError(f"a stream named {name} exists already")

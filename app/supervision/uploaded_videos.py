@@ -10,9 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from app import limits
+from app.domain.sources import VideoFile
 from app.domain.streams import StreamSpec
+from app.domain.view import View
 from app.errors import InputError, StorageError, TooLargeError
 from app.protocol.messages import Notice, Removed
+from app.supervision.first_picture import first_picture
 from app.supervision.registry import Registry
 from app.supervision.status import Stream
 
@@ -20,6 +23,7 @@ FOLDER = "uploaded"
 SPARE_BYTES = 256 * limits.MIB  # left free, for events
 _OURS = re.compile(r"[0-9a-f]{16}\.upload")
 _UNFINISHED = ".part"
+_CHECKED_WIDTH = 16
 
 
 class UploadedVideos:
@@ -36,6 +40,7 @@ class UploadedVideos:
                 path.unlink()
 
     async def add(self, name: str, chunks: AsyncIterator[bytes]) -> Stream:
+        """What gives no picture is refused, and leaves neither a file nor a stream."""
         file_name = f"{secrets.token_hex(8)}.upload"
         self._arriving.add(file_name)
         unfinished = self._folder / f"{file_name}{_UNFINISHED}"
@@ -43,6 +48,9 @@ class UploadedVideos:
         self._arriving.add(unfinished.name)
         try:
             await self._save(unfinished, chunks)
+            await first_picture(
+                VideoFile(unfinished.name, self._folder), View(), _CHECKED_WIDTH, self._registry.supervisor
+            )
             unfinished.rename(self._folder / file_name)
             return await self._registry.add(
                 StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True, trial=True)

@@ -36,12 +36,14 @@ from app.protocol.messages import (
     Start,
     Stop,
     StopClip,
+    TakeFirstPicture,
     TakePreview,
     TakeSnapshot,
     TakeStill,
 )
 from app.worker.clips import Clips
 from app.worker.connection import Connection
+from app.worker.first_picture import take_first_picture
 from app.worker.frame_loop import Shared
 from app.worker.model_cache import ModelCache
 from app.worker.requests import detect_photo, take_preview, take_snapshot
@@ -55,6 +57,7 @@ from detector.options import SearchOptions
 logger = logging.getLogger("app.worker.main")
 
 HEARTBEAT_S = 0.5
+SOURCES_AT_ONCE = 2
 _PR_SET_PDEATHSIG = 1
 
 
@@ -66,9 +69,10 @@ class Worker:
         self._clips = Clips()
         self._ready = False
         self._site = SiteSettings()
-        # Apart, so that a large photo or model holds up no preview.
+        # Apart, so that a large photo or model, or a silent camera, holds up no preview.
         self._photos = ThreadPoolExecutor(1, "photos")
         self._pictures = ThreadPoolExecutor(1, "pictures")
+        self._sources = ThreadPoolExecutor(SOURCES_AT_ONCE, "sources")
 
     def serve(self) -> None:
         threading.Thread(target=self._keep_beating, daemon=True).start()
@@ -107,6 +111,8 @@ class Worker:
                 self._clips.stop(command.path)
             case Ask(question=RecordClip() as question):
                 threading.Thread(target=self._reply, args=(command, self._clips.start(question)), daemon=True).start()
+            case Ask(question=TakeFirstPicture() as question):
+                self._sources.submit(self._reply, command, partial(take_first_picture, question))
             case Ask():
                 pool = self._photos if isinstance(command.question, DetectPhoto | ListLabels) else self._pictures
                 pool.submit(self._reply, command, partial(self._answer, command.question))

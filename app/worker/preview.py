@@ -9,6 +9,7 @@ from app.media.picture import shrunk
 from app.protocol.preview import Ellipse, Preview
 from app.worker.analysis import AnalysedPicture
 from detector.arrays import Floats
+from detector.frame import Frame
 from detector.modes import Modes
 
 MOST_PARTICLES = 1500
@@ -16,12 +17,16 @@ MOST_PARTICLES = 1500
 
 def preview_of(analysed: AnalysedPicture, max_width: int, with_search: bool) -> Preview:
     picture, found, result, _ = analysed
-    jpeg = base64.b64encode(encode_jpeg(shrunk(picture.frame, max_width).rgb)).decode()
+    jpeg = base64_jpeg(picture.frame, max_width)
     if not with_search:
         return Preview(result=result, jpeg=jpeg)
     stride = 1 + sum(map(len, found.stages)) // MOST_PARTICLES
     stages = [_particles(stage[::stride]) for stage in found.stages]
     return Preview(result=result, jpeg=jpeg, stages=stages, posterior=_ellipses(found.posterior))
+
+
+def base64_jpeg(frame: Frame, max_width: int) -> str:
+    return base64.b64encode(encode_jpeg(shrunk(frame, max_width).rgb)).decode()
 
 
 def _particles(windows: Floats) -> list[tuple[int, int, int]]:

@@ -2,31 +2,33 @@
 
 import io
 
-from app.domain.results import FrameResult
 from app.errors import ConflictError
 from app.media.drawing import draw_detections, encode_jpeg
 from app.media.photos import read_photo
 from app.media.picture import shrunk
 from app.media.searching import Searcher, check_min_height
 from app.protocol.messages import DetectPhoto, Snapshot, TakePreview, TakeSnapshot
-from app.protocol.preview import Preview
+from app.protocol.preview import PhotoResult, Preview
 from app.rules.gear import check_finds_people, with_gear_at_one_look
 from app.worker.analysis import AnalysedPicture
 from app.worker.connection import Connection
 from app.worker.model_cache import ModelCache
-from app.worker.preview import preview_of
+from app.worker.preview import base64_jpeg, preview_of
 from detector.gear import load_gear_network
 from tracking.pipeline import Footage, Pipeline
 
 
-def detect_photo(question: DetectPhoto, models: ModelCache) -> FrameResult:
+def detect_photo(question: DetectPhoto, models: ModelCache) -> PhotoResult:
     picture = read_photo(io.BytesIO(question.data))
     check_min_height(question.options.min_height, picture.frame)
     pipeline = Pipeline(models.ready(question.models, question.options), question.options, Footage.STILL)
     if question.gear:
         check_finds_people(pipeline.labels)
     result = Searcher(question.name, pipeline, question.min_score).search(picture)
-    return with_gear_at_one_look(result, picture.frame, load_gear_network()) if question.gear else result
+    if question.gear:
+        result = with_gear_at_one_look(result, picture.frame, load_gear_network())
+    jpeg = base64_jpeg(picture.frame, question.picture_width) if question.picture_width else None
+    return PhotoResult.model_construct(**dict(result), jpeg=jpeg)
 
 
 def take_snapshot(question: TakeSnapshot, connection: Connection | None) -> Snapshot:

@@ -23,6 +23,7 @@ const DEEDS = {
   "DELETE streams/*/counts": (_, name) => `Reset the totals of ${titleOf(name)}`,
   "POST onvif/*": ({ address }, step) =>
     step === "discovery" ? "Looked for cameras on the network" : `Asked ${address} for its streams`,
+  "POST picture": () => "Looked at a camera's picture before saving it",
   "PATCH site": () => "Changed the site's settings",
   "POST destinations": ({ name }) => `Added the destination ${name}`,
   "PATCH destinations/*": (_, name) => `Changed the destination ${name}`,

@@ -1,8 +1,19 @@
 // A camera's day as charts: people in view, crossings by hour, and when it was not watched.
 
-import { capital, clock, gapText, isDay, peopleText, today, when } from "./format.js";
+import { capital, clock, isDay, peopleText, today, when } from "./format.js";
 import { DayPicker } from "./forms.js";
-import { gapPlace, gapSentence, HISTORY_MS, HOUR_MS, hoursOf, isUnknown, readHistory, readHourly } from "./history.js";
+import {
+  gapPlace,
+  gapSentence,
+  HISTORY_MS,
+  HOUR_MS,
+  hoursOf,
+  isUnknown,
+  lifetimeIn,
+  readHistory,
+  readHourly,
+  watchedText,
+} from "./history.js";
 import { seeksPeople } from "./models.js";
 import { Button, dotted, Panel, Swatch } from "./parts.js";
 import { setQuery } from "./route.js";
@@ -77,7 +88,7 @@ function Gaps({ history, hours, point }) {
     `;
   }
   return html`<div class="strip lane" style=${{ margin: `0 ${MARGIN.right}px 0 ${MARGIN.left}px` }}>
-    <i class="watched" style=${place({ start: history.since, end: history.until })} />${history.gaps.map(mark)}
+    <i class="watched" style=${place(lifetimeIn(history))} />${history.gaps.map(mark)}
   </div>`;
 }
 
@@ -91,7 +102,7 @@ function Charts({ stream, history, width }) {
   const lines = history.lines.map(
     (line) => `${line.name}${line.retired ? ` (until ${when(line.retired)})` : ""}: ${count(line)}`,
   );
-  const summary = dotted(lines, seeksPeople(stream) && capital(gapText(history.unwatched_s)));
+  const summary = dotted(lines, seeksPeople(stream) && capital(watchedText(history)));
   return html`<div class="charts" onPointerLeave=${({ pointerType }) => pointerType === "mouse" && point(null)}>
     ${
       seeksPeople(stream) &&

@@ -22,13 +22,17 @@ export function useCameras(records, chosen, day) {
     ...(page?.[records].map(({ stream }) => stream) ?? []),
     chosen,
   ]);
-  const known = [...names].filter(Boolean).map((name) => [name, streamNamed(name) ? titleOf(name) : `${name} (removed)`]);
+  const known = [...names]
+    .filter(Boolean)
+    .map((name) => [name, streamNamed(name) ? titleOf(name) : `${name} (removed)`]);
   return [["", "All cameras"], ...known];
 }
 
 export function EventsPage({ query }) {
   const { stream, zone } = query;
-  const shapes = siteCameras().filter(({ name }) => !stream || name === stream).flatMap(shapesOf);
+  const shapes = siteCameras()
+    .filter(({ name }) => !stream || name === stream)
+    .flatMap(shapesOf);
   const zones = [...new Set([...shapes.map(({ name }) => name), zone])].filter(Boolean).map((name) => [name, name]);
   const [type, day] = [
     Object.hasOwn(EVENTS, query.type) ? query.type : undefined,

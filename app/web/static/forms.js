@@ -78,19 +78,20 @@ export function DayPicker({ day = "", onPick }) {
   </div>`;
 }
 
-/** A button for a step on the way to a form's own. `perform` is like its `submit`. */
-export function Step({ perform, busyText, children, ...rest }) {
-  const [refuse, [busy, setBusy]] = [useContext(Refuse), useState(false)];
-  async function onClick({ currentTarget: { form } }) {
-    if (busy) return;
+/** A button for a step on the way to a form's own. `perform` is like its `submit`. The ref `start` can run it too. */
+export function Step({ perform, busyText, start, children }) {
+  const [refuse, [running, setRunning]] = [useContext(Refuse), useState(0)];
+  async function run(form) {
     refuse(null);
-    setBusy(true);
+    setRunning((count) => count + 1);
     await perform(new FormData(form)).catch(refuse);
-    setBusy(false);
+    setRunning((count) => count - 1);
   }
-  return html`<${Button} kind="step" aria-disabled=${busy} onClick=${onClick} ...${rest}>
-    ${busy ? busyText : children}
-  <//>`;
+  if (start) start.current = run;
+  const onClick = ({ currentTarget }) => running || run(currentTarget.form);
+  return html`
+    <${Button} kind="step" aria-disabled=${running > 0} onClick=${onClick}>${running ? busyText : children}<//>
+  `;
 }
 
 /** `submit` gets the FormData. What it throws is shown beside its field, or else above the buttons. */

@@ -15,9 +15,25 @@ export const crossings = (lines, way) => sum(lines.map((line) => line[way]));
 
 export const readHistory = (name, day) => get(`${streamPath(name)}/history`, dayRange(day));
 
+/** The part of a history in which its camera existed. The time before is neither watched nor a gap. */
+export function lifetimeIn({ since, until, added }) {
+  const start = Math.min(Math.max(Date.parse(since), Date.parse(added ?? since)), Date.parse(until));
+  return { start: new Date(start).toISOString(), end: until };
+}
+
+export function watchedText(history) {
+  const { since, added, unwatched_s: unwatched } = history;
+  if (!added || Date.parse(added) <= Date.parse(since)) return gapText(unwatched);
+  if (dayOf(added) !== dayOf(since)) return "the camera had not been added yet";
+  return unwatched >= 1
+    ? `added at ${clock(added)}, ${gapText(unwatched)}`
+    : `watched since it was added at ${clock(added)}`;
+}
+
 /** A count of nothing, over a time of which none was watched, is no count. */
-export function isUnknown(stream, { since, until, unwatched_s: unwatched, lines }) {
-  const wasWatched = (Date.parse(until) - Date.parse(since)) / 1000 - unwatched > SLACK_S;
+export function isUnknown(stream, history) {
+  const [{ start, end: until }, { unwatched_s: unwatched, lines }] = [lifetimeIn(history), history];
+  const wasWatched = (Date.parse(until) - Date.parse(start)) / 1000 - unwatched > SLACK_S;
   const isWatched = stream.watching && Date.parse(until) > Date.now() - HOUR_MS;
   return !wasWatched && !isWatched && !lines.some((line) => line.in + line.out);
 }
@@ -60,8 +76,9 @@ export function Coverage({ stream, history }) {
   if (!seeksPeople(stream)) return html`<small>Looks for: ${stream.models.join(", ")}</small>`;
   const span = history && [Date.parse(history.since), Date.parse(history.until)];
   const mark = (gap) => html`<i class="gap" title=${gapSentence(gap)} style=${gapPlace(gap, ...span)} />`;
+  const watched = history && html`<i class="watched" style=${gapPlace(lifetimeIn(history), ...span)} />`;
   return html`<div class="coverage">
-    <div class="strip">${history && html`<i class="watched" />`}${history?.gaps.map(mark)}</div>
-    <small>Today: ${history ? gapText(history.unwatched_s) : "…"}</small>
+    <div class="strip">${watched}${history?.gaps.map(mark)}</div>
+    <small>Today: ${history ? watchedText(history) : "…"}</small>
   </div>`;
 }

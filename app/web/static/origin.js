@@ -31,21 +31,19 @@ function MakersFields({ address }) {
   `;
 }
 
-/**
- * The fields, a handler for their form's input events, and an async function that reads the source from its data.
- * With no `stream`, the camera is a new one.
- */
-export function useOriginFields(stream) {
+/** The fields, and an async function that reads the source from their form's data. A new camera has no `stream`. */
+export function useOriginFields(stream, onChange) {
   const old = splitLogin(stream?.source ?? "");
   const [[make, setMake], [address, setAddress]] = [useState(""), useState(old.address)];
-  const [[found, setFound], [streams, setStreams], login] = [useState(null), useState(null), useRef(null)];
-  const form = () => login.current.closest("form");
+  const [[found, setFound], [streams, setStreams], element] = [useState(null), useState(null), useRef(null)];
+  const form = () => element.current.form;
   const twin = state.streams.find(
     ({ name, source }) => name !== stream?.name && identityOf(source) === identityOf(address),
   );
 
-  function onInput({ target, currentTarget }) {
-    const data = new FormData(currentTarget);
+  function onInput({ target }) {
+    const data = new FormData(form());
+    onChange();
     if (["make", "address"].includes(target.name)) setStreams(null);
     setMake(data.get("make"));
     setAddress(readAddress(data));
@@ -58,6 +56,7 @@ export function useOriginFields(stream) {
     setMake(ONVIF);
     setFound(camera);
     setStreams(null);
+    onChange();
   }
 
   async function list(data) {
@@ -84,17 +83,17 @@ export function useOriginFields(stream) {
     <${Field} key=${found ?? "asked"} label="Host" name="address" required placeholder="192.168.1.20"
       value=${found?.address.replace(/^http:\/\/([^/]+)\/onvif\/device_service$/, "$1")} />
   `;
-  const fields = html`
+  const fields = html`<fieldset ref=${element} onInput=${onInput}>
     <${Finder} choose=${choose} />
     <${Field} label="Make" name="make" options=${MAKE_OPTIONS} />
     ${make === ONVIF ? asked : make ? html`<${MakersFields} address=${address} />` : typed}
-    <div ref=${login} class="pair">
+    <div class="pair">
       <${Field} label="User" name="user" value=${old.user} />
       <${Field} label="Password" name="password" type="password" autocomplete="new-password"
         placeholder=${old.password && "unchanged"} />
     </div>
     ${make === ONVIF && html`<${StreamChoice} ...${{ streams, list }} />`}
     ${twin && html`<p class="caution" role="alert">This address is already added, as ${titleOf(twin.name)}.</p>`}
-  `;
-  return [fields, onInput, readSource];
+  </fieldset>`;
+  return [fields, readSource];
 }

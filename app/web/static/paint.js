@@ -5,6 +5,13 @@ export const STAGES = ["#60a5fa", "#34d399", "#fde047", "#fb923c", "#f472b6", "#
 const [ALERT, ARMED, IDLE, LINE, INK] = ["#ff5c52", "#ffc233", "#aab4c0", "#4cc9f0", "#10141a"];
 const LEAST_TAGGED_PX = 34; // a tag would hide a smaller box's neighbours
 
+/** `jpeg` is in base64. */
+export async function decodePicture(jpeg) {
+  const picture = Object.assign(new Image(), { src: `data:image/jpeg;base64,${jpeg}` });
+  await picture.decode();
+  return picture;
+}
+
 /** Size the canvas to its box on the page, and draw the picture. Returns the context and that size. */
 export function paintPicture(canvas, picture) {
   const [width, ratio] = [canvas.clientWidth, devicePixelRatio];

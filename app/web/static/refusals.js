@@ -13,6 +13,7 @@ const REWORDINGS = [
   [/^loiter_s: .* less than or equal to 86400/, "The loitering limit can be at most 24 hours."],
   [/^polygon: the outline crosses itself/, "The outline crosses itself. Move a corner, or undo."],
   [/^polygon: the outline has no area/, "The corners lie in one line. Move one of them."],
+  [/^source: String should have at least/, "Give the camera's address first."],
   [/Input should be less than or equal to (\S+)/, "This can be at most $1."],
   [/Input should be greater than or equal to (\S+)/, "This must be at least $1."],
   [/Input should be greater than (\S+)/, "This must be more than $1."],
@@ -37,9 +38,15 @@ const REWORDINGS = [
   [/give it whole, without/, "The address has changed, so type it whole, without ***.", "url"],
   [/^a video file must be inside/, "A video must be inside the media folder.", "source"],
   [/^(?:a camera's address|the camera's address|the source)/, null, "source"],
-  [/need a model that finds (.*), but/, "This camera's zones and lines need a model that finds: $1.", "labels"],
+  [
+    /need a model that finds (.*), but/,
+    "This camera's zones and lines need it to look for: $1. That is under Camera settings, Look for.",
+    "labels",
+  ],
   [/^no (?:image|video):/, "The file is empty."],
   [/^not an image in a known format/, "This is neither a photo nor a video in a known format."],
+  [/^not a video in a known format/, "This is not a video in a known format, or it is damaged."],
+  [/^wrong password or user name/, null, "password"],
   [/^that is not a valid token/, null, "token"],
 ];
 

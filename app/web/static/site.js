@@ -50,6 +50,12 @@ function DiskUse() {
   return html`<small>${used} of ${Math.floor(disk.room_mb)} MB are used.${forecast}</small>`;
 }
 
+function excessText({ events, incidents, pictures_mb: mb }) {
+  const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+  const pictures = `${mb < 10 ? Math.ceil(10 * mb) / 10 : Math.round(mb).toLocaleString()} MB of pictures and clips`;
+  return `This deletes ${count(events, "event")}, ${count(incidents, "incident")} and ${pictures}, at once.`;
+}
+
 function SiteForm({ saved }) {
   const [site] = useState(state.site);
 
@@ -68,8 +74,9 @@ function SiteForm({ saved }) {
     };
     const perform = () => save(site, fields).then(saved);
     if (!Object.entries(retention).some(([name, value]) => value > 0 && value < site[name])) return perform();
-    const limits = `older than ${fields.retention_days} days, and the oldest beyond ${fields.retention_mb} MB,`;
-    confirmThen("Keep less?", `Events ${limits} are deleted at once, with their pictures.`, "Delete and save", perform);
+    const excess = await get("/v1/storage/excess", retention);
+    if (!(excess.events || excess.incidents || excess.pictures_mb)) return perform();
+    confirmThen("Keep less?", excessText(excess), "Delete and save", perform);
   }
 
   const missedBeat = state.site.heartbeat_error;

@@ -2,6 +2,7 @@
 
 import { get, request, saveFields, streamPath } from "./api.js";
 import { asName, confirmThen, Field, Form, Group, Tick } from "./forms.js";
+import { readView, useViewFields } from "./glimpse.js";
 import { isFromPapers, MODELS } from "./models.js";
 import { useOriginFields } from "./origin.js";
 import { Button, complain, openDialog } from "./parts.js";
@@ -9,8 +10,7 @@ import { Refusal } from "./refusals.js";
 import { refresh, state, streamNamed, titleOf } from "./state.js";
 import { html } from "./view.js";
 
-const NEW = { fps: 10, loop: true, rotation: 0, aspect: null, models: ["person"] };
-const ROTATIONS = [0, 90, 180, 270].map((degrees) => [degrees, `${degrees}°`]);
+const NEW = { fps: 10, loop: true, models: ["person"] };
 
 export async function openCamera(name) {
   await refresh();
@@ -29,8 +29,7 @@ export function freeName(title) {
 /** With no `stream`, it adds one. */
 export function editSource(stream) {
   const title = stream ? titleOf(stream.name) : "Add a camera";
-  const open = ({ models }) =>
-    openDialog(title, (close) => html`<${SourceForm} ...${{ stream, models, close }} />`);
+  const open = ({ models }) => openDialog(title, (close) => html`<${SourceForm} ...${{ stream, models, close }} />`);
   get("/v1/models").then(open, complain);
 }
 
@@ -71,13 +70,13 @@ function ModelTicks({ chosen, available }) {
 
 function SourceForm({ stream, models, close }) {
   const old = stream ?? NEW;
-  const [originFields, onInput, readSource] = useOriginFields(stream);
+  const [originFields, readSource] = useOriginFields(stream, () => forgetPicture());
+  const [viewFields, forgetPicture] = useViewFields(stream, readSource);
 
   async function submit(data) {
     const [names, fps, models] = [readNames(data, stream), Number(data.get("fps")), data.getAll("models")];
     if (!models.length) throw new Refusal("Choose at least one thing to look for.", { field: "models" });
-    const view = { rotation: Number(data.get("rotation")), aspect: data.get("aspect").trim() || null };
-    const spec = { ...names, source: await readSource(data), fps, loop: data.has("loop"), models, ...view };
+    const spec = { ...names, source: await readSource(data), fps, loop: data.has("loop"), models, ...readView(data) };
     const saved = stream
       ? await saveFields(streamPath(stream.name), titleOf(stream.name), stream, spec)
       : await request("POST", "/v1/streams", spec);
@@ -86,17 +85,14 @@ function SourceForm({ stream, models, close }) {
   }
 
   const others = stream && html`<${Button} kind="danger" onClick=${() => remove(stream)}>Remove camera<//>`;
-  return html`<${Form} action=${stream ? "Save" : "Add"} submit=${submit} others=${others} onInput=${onInput}>
+  return html`<${Form} action=${stream ? "Save" : "Add"} submit=${submit} others=${others}>
     <${Field} label="Name" name="name" value=${stream && titleOf(stream.name)} required maxlength="64"
       placeholder="North gate" hint=${stream && `Programs know it as ${stream.name}, which does not change.`} />
-    ${originFields}
+    ${originFields}${viewFields}
     <${ModelTicks} chosen=${old.models} available=${models} />
     <details open=${Boolean(stream)}>
-      <summary>Picture and speed</summary>
+      <summary>Speed and looping</summary>
       <div class="pair">
-        <${Field} label="Turn clockwise" name="rotation" value=${old.rotation} options=${ROTATIONS} />
-        <${Field} label="True shape" name="aspect" value=${old.aspect} placeholder="as sent"
-          hint="Such as 16:9, if it looks squeezed." />
         <${Field} label="Frames a second" name="fps" type="number" value=${old.fps} required
           hint="How many are searched." />
         <${Tick} label="Loop a video" name="loop" on=${old.loop} />

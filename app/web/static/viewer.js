@@ -3,7 +3,7 @@
 import { every, get, streamPath } from "./api.js";
 import { capital, peopleText } from "./format.js";
 import { seeksPeople } from "./models.js";
-import { paintDetections, paintLine, paintPicture, paintSearch, paintZone } from "./paint.js";
+import { decodePicture, paintDetections, paintLine, paintPicture, paintSearch, paintZone } from "./paint.js";
 import { SketchLayer } from "./sketch.js";
 import { streamNamed, titleOf } from "./state.js";
 import { html, useEffect, useLayoutEffect, useRef, useState, useTask, useWidth } from "./view.js";
@@ -37,8 +37,7 @@ function usePreview(stream, canvas, fps, search) {
       const askedAt = performance.now();
       const next = await get(`${streamPath(stream.name)}/preview`, { max_width: width, search, unless: frame });
       if (!next) return;
-      const picture = Object.assign(new Image(), { src: `data:image/jpeg;base64,${next.jpeg}` });
-      await picture.decode();
+      const picture = await decodePicture(next.jpeg);
       frame = next.result.frame;
       if (!signal.aborted) setPreview({ ...next, picture, tookMs: performance.now() - askedAt });
     });

@@ -112,7 +112,7 @@ def test_aspect_and_rotation_reshape_the_picture_and_a_stale_save_is_told(server
     assert server.stream("turned")["rotation"] == 270
 
 
-def test_an_onvif_camera_is_found_asked_for_its_streams_and_renamed(server, rtsp, visit):
+def test_an_onvif_camera_is_found_seen_before_it_is_saved_and_renamed(server, rtsp, visit):
     page = visit()
     with RtspCamera(rtsp, "sub"), onvif_camera("admin", PASSWORD, stream=rtsp.url("{}")) as camera:
         found = {"host": "127.0.0.1", "address": f"http://{camera.host}/onvif/device_service", "name": "北门"}
@@ -128,6 +128,14 @@ def test_an_onvif_camera_is_found_asked_for_its_streams_and_renamed(server, rtsp
         field(page, "Password").fill(PASSWORD)
         press(page, "List its streams")
         field(page, "Stream").select_option("Small · 640×360 · H265")
+        press(page, "Show the picture")
+        expect(page.locator(".glimpse")).to_contain_text("192×160")
+        field(page, "Turn clockwise").select_option("90°")
+        expect(page.locator(".glimpse img")).to_have_js_property("naturalHeight", 192)
+        assert server.streams() == []
+        field(page, "Password").press("x")
+        expect(page.locator(".glimpse")).to_have_count(0)
+        field(page, "Password").press("Backspace")
         next_refresh(page)
         press(page, "Add")
         expect(page.get_by_role("heading", level=1)).to_have_text("北门")

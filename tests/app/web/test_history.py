@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
+from pytest import approx
 
 from tests.app.support.yard import EVERYWHERE, GATE, play_walk
 from tests.app.web.pages import field, press, rewrite
@@ -17,7 +18,7 @@ def test_a_minutes_gap_can_be_seen_and_pointed_at_and_a_date_can_be_typed(server
     def one_gap(history):
         start = datetime.fromisoformat(history["since"]) + timedelta(hours=10)
         gap = {"start": start.isoformat(), "end": (start + timedelta(minutes=1)).isoformat()}
-        return history | {"gaps": [gap], "unwatched_s": 60}
+        return history | {"gaps": [gap], "unwatched_s": 60, "added": None}
 
     server.add("charted", "person.mp4", loop=True, fps=2)
     page = visit("camera/charted", locale="en-US", prepare=lambda page: rewrite(page, "**/history?*", one_gap))
@@ -34,6 +35,22 @@ def test_a_minutes_gap_can_be_seen_and_pointed_at_and_a_date_can_be_typed(server
     assert min(asked) == "2024"
     press(page, "Earlier")
     expect(field(page, "Day")).to_have_value("2024-06-14")
+
+
+def test_the_time_before_a_camera_was_added_is_neither_watched_nor_a_gap(server, visit):
+    def added_late(history):
+        at = {
+            hours: (datetime.fromisoformat(history["since"]) + timedelta(hours=hours)).isoformat() for hours in (15, 20)
+        }
+        return history | {"added": at[15], "until": at[20], "gaps": [], "unwatched_s": 0}
+
+    server.add("newcomer", "person.mp4", loop=True, fps=1)
+    page = visit(prepare=lambda page: rewrite(page, "**/history?*", added_late))
+    expect(page.locator(".coverage")).to_have_text("Today: watched since it was added at 15:00")
+    strip, watched = (page.locator(part).bounding_box() for part in (".strip", ".strip .watched"))
+    assert (watched["x"] - strip["x"], watched["width"]) == approx(
+        [share * strip["width"] for share in (0.75, 0.25)], abs=1
+    )
 
 
 def test_chart_browse_and_export_a_walk(server, visit):

@@ -38,9 +38,12 @@ def test_an_ellipse_follows_its_covariance():
 def test_a_refused_or_unplayable_video_says_why_and_leaves_no_file(server):
     assert "no video" in server.http.post("/v1/videos?name=empty").json()["detail"]
     assert server.http.post("/v1/videos?name=../up", content=b"x").status_code == 422
-    assert server.http.post("/v1/videos?name=text", content=b"not a video" * 200_000).status_code == 201
-    assert server.http.post("/v1/videos?name=text", content=b"again").status_code == 409
-    assert server.wait_for("text", "failed")["error"]
+    video = (server.media_dir / "person.mp4").read_bytes()
+    for content in b"%PDF-1.7\n" + b"not a video" * 200_000, video[: len(video) // 2]:
+        assert "not a video" in server.http.post("/v1/videos?name=text", content=content).json()["detail"]
+    assert server.streams() == []
+    assert server.http.post("/v1/videos?name=text", content=video).status_code == 201
+    assert server.http.post("/v1/videos?name=text", content=video).status_code == 409
     server.clear()
     assert list((server.media_dir / "uploaded").iterdir()) == []
 

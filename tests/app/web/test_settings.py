@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from app.domain.site import SiteSettings
 from tests.app.support.receivers import Webhook
 from tests.app.support.yard import play_walk
-from tests.app.web.pages import MARKUP, complaint, field, press
+from tests.app.web.pages import MARKUP, complaint, field, press, rewrite
 
 
 @pytest.fixture
@@ -34,6 +34,7 @@ def test_a_new_site_is_asked_its_name_and_offered_the_browsers_time_zone(site, v
 
 def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     page = visit("settings", timezone_id="Asia/Tokyo")
+    rewrite(page, "**/excess?retention_days=20&*", lambda _: {"events": 1234, "incidents": 1, "pictures_mb": 310.4})
     days = field(page, "Days to keep")
     expect(page.get_by_text("MB are used")).to_be_visible()
     days.fill("20")
@@ -41,7 +42,7 @@ def test_keeping_less_asks_first_and_a_stale_save_is_told(server, site, visit):
     press(page, "Use Asia/Tokyo")
     server.http.patch("/v1/site", json={"retention_mb": 900})
     press(page, "Save")
-    expect(page.locator("dialog")).to_contain_text("older than 20 days")
+    expect(page.locator("dialog")).to_contain_text("deletes 1,234 events, 1 incident and 310 MB")
     assert site()["retention_days"] == 30
     press(page, "Delete and save")
     expect(field(page, "Disk to use (MB)")).to_have_value("900")
