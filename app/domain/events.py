@@ -17,6 +17,8 @@ class EventType(enum.StrEnum):
     LOITERING = "loitering"
     CROWDING = "crowding"
     GEAR_MISSING = "gear_missing"
+    PERSON_DOWN = "person_down"
+    NEAR_PLANT = "near_plant"
     LINE_CROSSED = "line_crossed"
     CAMERA_OFFLINE = "camera_offline"
     CAMERA_ONLINE = "camera_online"
@@ -47,7 +49,7 @@ class EventDetails(BaseModel):
     direction: Direction | None = None
     track_id: int | None = None
     people: int | None = Field(default=None, description="In the zone")
-    duration_s: float | None = Field(default=None, description="In the zone, or offline")
+    duration_s: float | None = Field(default=None, description="In the zone, lying still, or offline")
     missing: list[Item] | None = None
     reason: str | None = Field(
         default=None, description="Why a camera is offline, tampered or blind, or a visit was cut off"

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.domain.events import Event, EventDetails, EventType
 from app.domain.geometry import Box
+from app.domain.results import PERSON
 from app.domain.shapes import Line, Zone
 from app.domain.streams import StreamSpec
 
@@ -83,6 +84,14 @@ def shape_of(event: EventDetails, spec: StreamSpec) -> Zone | Line | None:
     shapes = spec.zones if event.zone else spec.lines
     key = event.zone_id or event.line_id or event.zone or event.line
     return next((shape for shape in shapes if shape.key == key), None)
+
+
+def with_label(event: Event, spec: StreamSpec) -> Event:
+    """`people` counts the objects of all the zone's labels, so a message must name them all."""
+    zone = shape_of(event, spec)
+    if isinstance(zone, Zone) and zone.labels != [PERSON] and (event.label is None or (event.people or 0) > 1):
+        return event.model_copy(update={"label": " or ".join(zone.labels)})
+    return event
 
 
 def is_alerting(event: EventDetails, spec: StreamSpec) -> bool:

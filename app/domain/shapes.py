@@ -15,7 +15,10 @@ from app.domain.results import PERSON
 from app.domain.schedule import Period
 from detector.gear import Item
 
+PLANT = "plant"  # the label of machines and lorries
+
 _LEAST_AREA, _LEAST_LENGTH = 1e-6, 1e-3
+_SETTLING_S = 5.0  # in which a rule makes sure of a track, a crowd, a helmet, a fall or a machine's movement
 
 
 def _explain_fraction(value: object) -> object:
@@ -58,6 +61,11 @@ class Shape(BaseModel):
         """Its id, or its name if no service has stored it."""
         return self.id or self.name
 
+    @property
+    def needed_labels(self) -> set[str]:
+        """What its rules need a model for."""
+        return set(self.labels)
+
 
 class Zone(Shape):
     polygon: list[Point] = Field(min_length=3, max_length=256, examples=[[[0.1, 0.5], [0.9, 0.5], [0.5, 1]]])
@@ -71,10 +79,25 @@ class Zone(Shape):
     require: list[Annotated[Item, BeforeValidator(_lower)]] = Field(
         default=[], max_length=len(Item), description="Raise `gear_missing` for someone seen without these"
     )
+    down_s: float | None = Field(
+        default=None, ge=1, le=3600, strict=True, description="Raise `person_down` for someone who lies still this long"
+    )
+    near_plant_m: float | None = Field(
+        default=None, gt=0, le=50, strict=True, description="Raise `near_plant` this close to a moving machine"
+    )
 
     @property
     def has_limit(self) -> bool:
-        return bool(self.loiter_s or self.max_people is not None or self.require)
+        return bool(self.loiter_s or self.max_people is not None or self.require or self.down_s or self.near_plant_m)
+
+    @property
+    def needed_labels(self) -> set[str]:
+        return {*self.labels, *([PERSON] if self.down_s else []), *([PERSON, PLANT] if self.near_plant_m else [])}
+
+    @property
+    def longest_wait_s(self) -> float:
+        """The longest that its rules may need to watch before they raise an event."""
+        return max(self.dwell_s or 0, self.loiter_s or 0, self.down_s or 0) + _SETTLING_S
 
     @field_validator("polygon")
     @classmethod
@@ -88,7 +111,9 @@ class Zone(Shape):
     @model_validator(mode="after")
     def _check_mask(self) -> Self:
         if self.ignore and self.has_limit:
-            raise ValueError("an ignored zone raises nothing, so it takes no loiter_s, max_people or require")
+            raise ValueError(
+                "an ignored zone raises nothing, so it takes no loiter_s, max_people, require, down_s or near_plant_m"
+            )
         return self
 
 

@@ -27,6 +27,10 @@ def describe(event: Event) -> str:
             return f"{all_of_them} in {event.zone}, over its limit"
         case EventType.GEAR_MISSING:
             return f"{one} without a {' or a '.join(event.missing or [])} in {event.zone}"
+        case EventType.PERSON_DOWN:
+            return f"1 person down and not moving in {event.zone}"
+        case EventType.NEAR_PLANT:
+            return f"1 person near moving plant in {event.zone}"
         case EventType.LINE_CROSSED:
             return f"{one} crossed {event.line}, going {event.direction}"
         case EventType.CAMERA_OFFLINE:

@@ -10,10 +10,9 @@ from functools import partial
 
 from app.domain.disarming import Disarming
 from app.domain.events import Event, EventType
-from app.domain.incidents import Incident, IncidentState, is_alerting, shape_of
-from app.domain.results import PERSON, FrameResult
-from app.domain.shapes import Zone
-from app.domain.streams import State, StreamSpec
+from app.domain.incidents import Incident, IncidentState, is_alerting, with_label
+from app.domain.results import FrameResult
+from app.domain.streams import State
 from app.errors import StorageError
 from app.records.arming import Arming
 from app.records.event_log import EventLog
@@ -106,7 +105,7 @@ class Alerting:
             self._motion[stream.name].drop(event)
         if not (stream and is_alerting(event, stream.spec)) or self.arming.silences(event):
             self.incidents.grouping.note(event, now)
-        elif not self._motion[stream.name].holds_back(event := _with_label(event, stream.spec)):
+        elif not self._motion[stream.name].holds_back(event := with_label(event, stream.spec)):
             self.incidents.grouping.alert(event, now, jpeg)
 
     def _after_rearming(self, ended: Disarming) -> None:
@@ -138,14 +137,6 @@ class Alerting:
 
     def _is_silenced(self, event: Event) -> bool:
         return self._stream(event.stream) is None or self.arming.silences(event)
-
-
-def _with_label(event: Event, spec: StreamSpec) -> Event:
-    """`people` counts the objects of all the zone's labels, so a message must name them all."""
-    zone = shape_of(event, spec)
-    if isinstance(zone, Zone) and zone.labels != [PERSON] and (event.label is None or (event.people or 0) > 1):
-        return event.model_copy(update={"label": " or ".join(zone.labels)})
-    return event
 
 
 def _still_true(stream: Stream, newest_first: list[Event], now: datetime) -> list[Event]:
