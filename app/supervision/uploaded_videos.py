@@ -19,11 +19,11 @@ from app.supervision.first_picture import first_picture
 from app.supervision.registry import Registry
 from app.supervision.status import Stream
 
+LEAST_SIDE = 16
 FOLDER = "uploaded"
 SPARE_BYTES = 256 * limits.MIB  # left free, for events
 _OURS = re.compile(r"[0-9a-f]{16}\.upload")
 _UNFINISHED = ".part"
-_CHECKED_WIDTH = 16
 
 
 class UploadedVideos:
@@ -48,9 +48,7 @@ class UploadedVideos:
         self._arriving.add(unfinished.name)
         try:
             await self._save(unfinished, chunks)
-            await first_picture(
-                VideoFile(unfinished.name, self._folder), View(), _CHECKED_WIDTH, self._registry.supervisor
-            )
+            await self._check(unfinished)
             unfinished.rename(self._folder / file_name)
             return await self._registry.add(
                 StreamSpec(name=name, source=f"{FOLDER}/{file_name}", loop=True, trial=True)
@@ -60,6 +58,11 @@ class UploadedVideos:
         finally:
             self._arriving -= {file_name, unfinished.name}
             self._sweep()
+
+    async def _check(self, path: Path) -> None:
+        picture = await first_picture(VideoFile(path.name, path.parent), View(), LEAST_SIDE, self._registry.supervisor)
+        if min(picture.width, picture.height) < LEAST_SIDE:
+            raise InputError(f"the video is under {LEAST_SIDE} pixels a side, so nothing can be found in it")
 
     def _played(self) -> set[str]:
         names = (Path(stream.spec.source).name for stream in self._registry.with_trials())

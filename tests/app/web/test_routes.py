@@ -8,6 +8,7 @@ from PIL import Image
 
 from app.worker.preview import _ellipses
 from detector.modes import Modes
+from tests.app.support.media import encoded, scene
 from tests.app.support.server import eventually
 from tests.app.support.yard import write_walk
 
@@ -41,6 +42,7 @@ def test_a_refused_or_unplayable_video_says_why_and_leaves_no_file(server):
     video = (server.media_dir / "person.mp4").read_bytes()
     for content in b"%PDF-1.7\n" + b"not a video" * 200_000, video[: len(video) // 2]:
         assert "not a video" in server.http.post("/v1/videos?name=text", content=content).json()["detail"]
+    assert "pixels a side" in server.http.post("/v1/videos?name=dot", content=encoded(scene(size=(1, 1)))).text
     assert server.streams() == []
     assert server.http.post("/v1/videos?name=text", content=video).status_code == 201
     assert server.http.post("/v1/videos?name=text", content=video).status_code == 409
