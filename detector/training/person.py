@@ -3,12 +3,13 @@
 Every stage keeps its result in WORK, so the same command resumes.
 """
 
+import logging
 from pathlib import Path
 
 import typer
 
 from detector.arrays import Bytes, Floats
-from detector.modelfile import write_model
+from detector.modelfile import read_model, write_model
 from detector.training.corpus import PUBLIC_SETS, Folders
 from detector.training.recipe import Recipe
 from detector.training.subject import Subject
@@ -30,9 +31,11 @@ def main(data: Path, repositories: Path, work: Path, out: Path, start: Path | No
 
     With --start, training goes on from the networks of that model file.
     """
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    trained = read_model(start).arrays if start else None
     recipe = Recipe(PERSON, _find, Folders(data.resolve(), repositories.resolve()), work)
-    model = recipe.train(lambda: [recipe.source(each, recipe.photos(each)) for each in PUBLIC_SETS], steps, start)
-    write_model(out, model)
+    sources = [recipe.source(public, recipe.photos(public)) for public in PUBLIC_SETS]
+    write_model(out, recipe.train(sources, steps, trained))
 
 
 if __name__ == "__main__":

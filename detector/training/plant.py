@@ -3,7 +3,8 @@
 Every stage keeps its result in WORK, so the same command resumes.
 """
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,12 @@ import numpy as np
 import typer
 
 from detector.arrays import Bytes, Floats
-from detector.modelfile import write_model
+from detector.detections import Detections
+from detector.frame import Frame
+from detector.measure import Detector
+from detector.modelfile import read_model, write_model
+from detector.options import SearchOptions
+from detector.seam import Classifier
 from detector.training import corpus
 from detector.training.boxes import areas
 from detector.training.corpus import Folders, PublicSet
@@ -22,6 +28,7 @@ from detector.training.recipe import Recipe
 from detector.training.sources import Photo, as_boxes, read_stored, read_yolo
 from detector.training.subject import Source, Subject
 from detector.training.taught import add_found
+from detector.training.validation import calibrated, validate
 
 PLANT = Subject(
     "plant",
@@ -139,14 +146,20 @@ def _searched(recipe: Recipe, public: PublicSet, count: int) -> list[Photo]:
     return taught + recipe.allowed(empty[:: public.every], public.name)
 
 
-def split(recipe: Recipe) -> tuple[list[Source], list[Photo]]:
-    """The sources to learn from, and the photos that are kept from them for validation."""
+def _split(recipe: Recipe) -> tuple[list[Source], list[Photo]]:
+    """The sources to learn from, and the hand-labelled photos that are kept from them for validation."""
     sets = [(public, recipe.photos(public)) for public in _LABELLED]
-    sets += [(public, _searched(recipe, public, count)) for public, count in _SEARCHED]
-    validation = [photo for _, photos in sets for photo in photos[::_VALIDATION_STEP] if photo.complete]
+    validation = [photo for _, photos in sets for photo in photos[::_VALIDATION_STEP]]
     for _, photos in sets:
         del photos[::_VALIDATION_STEP]
+    sets += [(public, _searched(recipe, public, count)) for public, count in _SEARCHED]
     return [recipe.source(public, photos) for public, photos in sets], validation
+
+
+def _search(classifier: Classifier, photos: Iterable[Bytes]) -> Iterator[Detections]:
+    detector, rng = Detector(classifier, SearchOptions(), False), np.random.default_rng(0)
+    for frame in map(Frame, photos):
+        yield detector.measure(frame, rng).likelihood.detections(PLANT.label, frame)
 
 
 def main(data: Path, repositories: Path, work: Path, out: Path, start: Path | None = None, steps: int = _STEPS) -> None:
@@ -154,8 +167,12 @@ def main(data: Path, repositories: Path, work: Path, out: Path, start: Path | No
 
     With --start, training goes on from the networks of that model file.
     """
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    trained = read_model(start).arrays if start else None
     recipe = Recipe(PLANT, find_plant, Folders(data.resolve(), repositories.resolve()), work)
-    write_model(out, recipe.train(lambda: split(recipe)[0], steps, start))
+    sources, validation = _split(recipe)
+    model = recipe.train(sources, steps, trained)
+    write_model(out, calibrated(model, validate(model, validation, _search)))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
 """How a shipped model is made from public sets. Every stage keeps its result in a folder, so a second run resumes."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from detector.arrays import Bytes, Floats
-from detector.modelfile import ModelFile, read_model
+from detector.modelfile import ModelFile
 from detector.training.corpus import Folders, PublicSet
 from detector.training.network.held_out import HeldOut
 from detector.training.progress import progress
 from detector.training.sources import Photo
 from detector.training.subject import Source, Subject
-from detector.training.workspace import kept_arrays, workspace
+from detector.training.workspace import Arrays, kept_arrays, workspace
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,11 @@ class Recipe:
         cut_outs = kept_arrays(self._file(f"{public.name}-cut-outs"), cut).values() if public.cut_outs else []
         return Source(photos, public.object_share, public.background_share, list(cut_outs))
 
-    def train(self, sources: Callable[[], Sequence[Source]], steps: int, start: Path | None) -> ModelFile:
-        """`sources` is called once the `start` file has been read, since it may take hours."""
+    def train(self, sources: Sequence[Source], steps: int, start: Arrays | None) -> ModelFile:
         from detector.training.build import build_model  # PyTorch takes seconds to import.
 
-        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-        trained = read_model(start).arrays if start else None
-        prepared = sources()
-        with workspace(self.work, self.subject, prepared, steps) as folder:
-            return build_model(self.subject, prepared, steps, folder, trained)
+        with workspace(self.work, self.subject, sources, steps) as folder:
+            return build_model(self.subject, sources, steps, folder, start)
 
     def _file(self, stage: str) -> Path:
         self.work.mkdir(parents=True, exist_ok=True)
