@@ -26,14 +26,15 @@ def frames_of(name: str) -> Iterator[Frame]:
 
 
 def plaza(rate: int) -> Path:
-    """40 s of `pets-s2l1`, about six people, at 720p. Its right edge is repeated to fill the width.
-
-    At 25 fps, frames are repeated with fresh grain, so that people keep their pace and the bit rate is spent.
-    """
+    """40 s of `pets-s2l1`, about six people, at 720p. Its right edge is repeated to fill the width."""
     frames = map(_widened, itertools.islice(frames_of(PLAZA), PLAZA_FRAMES))
+    return clip("plaza", at_rate(frames, rate), Camera(1280, 720, rate))
+
+
+def at_rate(frames: Iterator[Frame], rate: int) -> Iterator[Frame]:
+    """`frames` come at 10 fps. Repeating them, each time with fresh grain, keeps people's pace and spends the bits."""
     repeats = ((index + 1) * rate // 10 - index * rate // 10 for index in itertools.count())
-    paced = (frame for frame, count in zip(frames, repeats, strict=False) for _ in range(count))
-    return clip("plaza", paced, Camera(1280, 720, rate))
+    return (frame for frame, count in zip(frames, repeats, strict=False) for _ in range(count))
 
 
 def resized(name: str, size: tuple[int, int]) -> Path:
