@@ -22,6 +22,7 @@ _VIDEO_MIN_HEIGHT = 48
 # In a still: this height at this longer side, growing more slowly than the side does.
 _STILL_MIN_HEIGHT, _STILL_SIDE, _STILL_GROWTH = 48, 640, 0.25
 _PIXELS_AT_1080P = 1920 * 1080  # past which a photo's min height always grows, so that none has too many windows
+_MOST_DOUBLINGS = 1.5  # beyond twice the least size
 
 
 class Search(NamedTuple):
@@ -39,11 +40,19 @@ class Measurement(NamedTuple):
     stages: list[Floats]
 
 
-def best_first(retained: Retained, least: float | None = None) -> tuple[Floats, Floats]:
+def best_first(retained: Retained) -> tuple[Floats, Floats]:
     order = np.argsort(-retained.scores, kind="stable")
-    if least is not None:
-        order = order[: np.count_nonzero(retained.scores > least)]
     return retained.windows.take(order, axis=0), retained.scores[order]
+
+
+def _urgent_among(retained: Retained, profile: Profile, lattice: Lattice) -> Retained:
+    """Those that earn a look. A large object is plain to the steering, so a doubtful large window is seldom one."""
+    if profile.urgent is None:
+        return retained
+    doublings = np.minimum((retained.windows[:, 2] - math.log(2 * lattice.min_size)) / math.log(2), _MOST_DOUBLINGS)
+    scores = (retained.scores - profile.urgent_rise * doublings).astype(np.float32)
+    chosen = np.flatnonzero(scores > profile.urgent)
+    return retained._replace(windows=retained.windows.take(chosen, axis=0), scores=scores[chosen])
 
 
 def default_min_height(profile: Profile, frame: Frame, is_video: bool) -> float:
@@ -88,9 +97,9 @@ class Detector:
 
     def measure(self, frame: Frame, rng: np.random.Generator) -> Measurement:
         """Algorithm 1 on a frame of which nothing is known."""
-        search = self.search(frame, rng)
-        windows, scores = best_first(search.retained, self.profile.urgent)
-        return self.resolve(search, windows, scores, Effort(self.budget(self.lattice(frame))))
+        search, lattice = self.search(frame, rng), self.lattice(frame)
+        windows, scores = best_first(_urgent_among(search.retained, self.profile, lattice))
+        return self.resolve(search, windows, scores, Effort(self.budget(lattice)))
 
     def search(
         self, frame: Frame, rng: np.random.Generator, proposal: Proposal | None = None, draws: int | None = None

@@ -54,6 +54,7 @@ class Profile(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     urgent: float | None = Field(
         default=None, description="for a `resolve` that judges for itself: the raw score that earns a look at once"
     )
+    urgent_rise: float = Field(default=0.0, ge=0, description="in a still, what that gains as a window's size doubles")
 
     @property
     def looks_again(self) -> bool:

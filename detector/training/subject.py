@@ -50,6 +50,8 @@ class Subject:
     """Of the canvases, those that show objects as a distant camera does."""
     still_cost: float = 0.3
     """See `Profile`. People move, so it is higher for them than for things that stand parked."""
+    urgent_rise: float = 0.0
+    """See `Profile`."""
     most_zoom: float = 1.15
     """See `Framing`."""
     interval_s: float = 0.0
@@ -100,6 +102,7 @@ class Subject:
             still_cost=self.still_cost,
             interval_s=self.interval_s,
             urgent=-1.6,
+            urgent_rise=self.urgent_rise,
         )
 
     @property

@@ -10,7 +10,7 @@ from detector.frame import Frame
 from detector.seam import Responder
 
 # All scores here are the judge's own, before calibration.
-_DOUBTFUL = (0.2, 0.7)
+_DOUBTFUL = (0.25, 0.75)
 _UNCONFIRMED = 0.7  # of its score, for a doubtful box that the budget did not reach
 _SAME_IOU = 0.45
 # How the two looks differ from the one that a filter takes.
@@ -19,12 +19,12 @@ _ENLARGED, _WIDENED = 1.3, 1.15
 _STEERING_SAY = 0.2  # in a box's score
 _USUAL_RESPONSE = 0.7  # to a plain object
 
-_CONVINCING = (0.3, 0.58)  # the scores between which a box gains its say about sizes
+_CONVINCING = (0.34, 0.62)  # the scores between which a box gains its say about sizes
 _SIZE_SPREAD = 0.7  # of log size
 _OPEN_MIND = 0.15  # the say of the belief that any size may be
 _PART_COVER = 0.8
 _SURER = 1.15  # a score that has passed all these checks is worth this many times that of a single look
-_ODDITY_COST = 0.4  # the share of its score that a box may lose
+_ODDITY_COST = 0.5  # the share of its score that a box may lose
 
 
 def first_look(framing: Framing) -> Framing:
