@@ -13,10 +13,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from app.cli import options
 from app.cli.annotating import Annotator
 from app.cli.gear import judge_gear
-from app.cli.inputs import FileFrame, list_media, printable, search_file
+from app.cli.inputs import FileFrame, list_media, search_file
 from app.domain.results import DEFAULT_MIN_SCORE
 from app.domain.view import Rotation, View, ratio_of
 from app.errors import InputError
+from app.media.files import printable
 from app.rules.gear import check_finds_people
 
 logger = logging.getLogger(__name__)

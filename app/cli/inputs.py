@@ -11,8 +11,7 @@ from app.domain.results import FrameResult
 from app.domain.sources import VideoFile
 from app.domain.view import View
 from app.errors import InputError
-from app.media.files import MJPEG_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, naming
-from app.media.files import printable as printable
+from app.media.files import MJPEG_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, naming, printable
 from app.media.photos import NotAPhotoError, read_photo
 from app.media.picture import Picture
 from app.media.searching import Searcher

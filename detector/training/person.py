@@ -15,7 +15,15 @@ from detector.training.recipe import Recipe
 from detector.training.subject import Subject
 
 PERSON = Subject(
-    "person", 0.41, min_height=20, fall_share=0.07, plant_share=0.15, distant_share=0.42, still_cost=1.0, urgent_rise=0.45, most_zoom=1.0
+    "person",
+    0.41,
+    min_height=20,
+    fall_share=0.07,
+    plant_share=0.15,
+    distant_share=0.42,
+    still_cost=1.0,
+    urgent_rise=0.45,
+    most_zoom=1.0,
 )
 _STEPS = 29_500
 
