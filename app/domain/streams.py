@@ -74,7 +74,7 @@ class StreamSpec(StreamSearch):
     def rule_labels(self) -> set[str]:
         """What its zones and lines need a model for."""
         shapes = [*self.lines, *(zone for zone in self.zones if not zone.ignore)]
-        return {label for shape in shapes for label in shape.labels}
+        return {label for shape in shapes for label in shape.needed_labels}
 
     def check_labels(self, found: set[str]) -> None:
         """`found` is what its models report."""

@@ -11,6 +11,7 @@ import { isComplete } from "./sketch.js";
 import { refresh, titleOf } from "./state.js";
 import { html, useState } from "./view.js";
 
+const ZONE_NUMBERS = ["dwell_s", "loiter_s", "max_people", "down_s", "near_plant_m"];
 const HELP = {
   zones:
     "Tap each corner, around the ground where people's feet would be. " +
@@ -18,7 +19,8 @@ const HELP = {
   lines: "Tap the two ends of the line, on the ground. The arrow points in. Drag an end, or the middle, to move it.",
 };
 
-function ZoneFields({ zone }) {
+function ZoneFields({ stream, zone }) {
+  const seeksPlant = labelsOf(stream).includes("plant");
   const [isMask, setMask] = useState(Boolean(zone?.ignore));
   const requires = (item) =>
     html`<${Tick} label="A ${item}" name="require" value=${item} on=${zone?.require.includes(item)} />`;
@@ -29,6 +31,10 @@ function ZoneFields({ zone }) {
           placeholder="never" />
         <${Field} label="Crowded above" name="max_people" type="number" step="1" value=${zone?.max_people}
           placeholder="never" />
+        <${Field} label="Lying still for (s)" name="down_s" type="number" value=${zone?.down_s} placeholder="never"
+          hint="Someone who has fallen." />
+        <${Field} label="Near moving plant (m)" name="near_plant_m" type="number" value=${zone?.near_plant_m}
+          placeholder="never" hint=${seeksPlant ? "A rough distance." : "The camera must look for plant too."} />
       </div>
       <${Group} label="Everyone must wear"><div class="choices">${["helmet", "vest"].map(requires)}</div><//>
       <small>With any of these, it alerts on them and not on entry.</small>
@@ -53,9 +59,8 @@ function Thresholds({ shape, isZone }) {
 }
 
 function readZone(data, polygon) {
-  const number = (name) => numberOrNull(data.get(name));
-  const rules = { loiter_s: number("loiter_s"), max_people: number("max_people"), require: data.getAll("require") };
-  return { polygon, ignore: data.has("ignore"), dwell_s: number("dwell_s"), ...rules };
+  const numbers = ZONE_NUMBERS.map((name) => [name, numberOrNull(data.get(name))]);
+  return { polygon, ignore: data.has("ignore"), require: data.getAll("require"), ...Object.fromEntries(numbers) };
 }
 
 function LabelFields({ stream, shape }) {
@@ -129,7 +134,7 @@ export function Editor({ stream, sketch }) {
       <${Tick} label="Raise alerts" hint="Otherwise its events are only recorded" name="alert"
         on=${original?.alert ?? isZone} />
       <${LabelFields} stream=${stream} shape=${original} />
-      ${isZone && html`<${ZoneFields} zone=${original} />`}
+      ${isZone && html`<${ZoneFields} stream=${stream} zone=${original} />`}
       ${scheduleField}
       <${Thresholds} shape=${original} isZone=${isZone} />
     <//>

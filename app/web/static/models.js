@@ -3,7 +3,7 @@
 /** By name: what it finds, what a form calls it, and what it is good for. */
 export const MODELS = {
   person: ["person", "People", "Workers in any pose, near or far"],
-  plant: ["plant", "Plant", "Excavators, dumpers, loaders and lorries"],
+  plant: ["plant", "Plant", "Excavators, loaders, forklifts, lorries and mobile cranes"],
   vehicle: ["vehicle", "Cars and vans", "Not buses, lorries or plant"],
   face: ["face", "Faces", "Upright, and looking at the camera"],
   fpdw: ["person", "People, by channel features", "fpdw: upright and in full view"],

@@ -23,6 +23,8 @@ function purposeOf(zone, isTrial) {
     zone.loiter_s && `loitering after ${exactDuration(zone.loiter_s)}`,
     zone.max_people !== null && `more than ${zone.max_people}`,
     zone.require.length > 0 && `no ${zone.require.join(" or ")}`,
+    zone.down_s && `someone down for ${exactDuration(zone.down_s)}`,
+    zone.near_plant_m && `someone within ${zone.near_plant_m} m of moving plant`,
   ];
   const causes = limits.filter(Boolean).join(", ") || "entry";
   const verbs = isTrial ? ["Would alert on", "Would record"] : ["Alerts on", "Only records"];
@@ -53,7 +55,8 @@ function ZoneRow({ stream, zone, status, edit }) {
 }
 
 function LineRow({ stream, line, total, edit }) {
-  const isKnown = total && !stream.trial && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
+  const isKnown =
+    total && !stream.trial && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
   const since = isKnown && [`Since ${when(total.since)}`, seeksPeople(stream) && gapText(total.unwatched_s)];
   const facts = dotted(line.alert && "Alerts when crossed", since, conditionsOf(stream, line));
   const armed = isArmedNow(line.schedule);

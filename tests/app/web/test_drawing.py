@@ -36,12 +36,19 @@ def test_draw_a_zone_and_see_its_event_and_count(server, visit):
     press(page, "Save")
     expect(complaint(page, "Loitering after (s)")).to_have_text("The loitering limit can be at most 24 hours.")
     field(page, "Loitering after (s)").fill("90")
+    field(page, "Lying still for (s)").fill("20")
+    field(page, "Near moving plant (m)").fill("3")
+    press(page, "Save")
+    expect(page.get_by_role("group", name="Applies to")).to_contain_text("need it to look for: plant")
+    field(page, "Near moving plant (m)").fill("")
     page.get_by_label("Raise alerts").uncheck()
     page.get_by_text("Fewer false alarms").click()
     field(page, "Shortest visit (s)").fill("0.5")
     field(page, "Least score, 0 to 1").fill("0.3")
     press(page, "Save")
-    expect(page.locator(".rows li")).to_contain_text("Only records loitering after 1 min 30 s, more than 4")
+    expect(page.locator(".rows li")).to_contain_text(
+        "Only records loitering after 1 min 30 s, more than 4, someone down for 20 s"
+    )
     expect(page.locator(".rows li")).to_contain_text("1 inside")
     expect(page.locator(".feed li").first).to_contain_text(f"{MARKUP}: someone entered")
     (zone,) = server.stream("drawn")["zones"]
