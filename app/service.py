@@ -10,6 +10,7 @@ from app.access import Access, RecentRefusals
 from app.delivery.dispatch import Dispatch
 from app.delivery.heartbeat import Heartbeat
 from app.records.recorder import Recorder
+from app.records.report.reporter import Reporter
 from app.store.database import Database
 from app.store.snapshots import Snapshots
 from app.supervision.photo_queue import PhotoQueue
@@ -38,6 +39,7 @@ class Service:
     uploads: PhotoQueue
     anonymous_uploads: PhotoQueue  # places for bodies that are read before their sender is known
     recorder: Recorder
+    reporter: Reporter
     dispatch: Dispatch
     videos: UploadedVideos
     heartbeat: Heartbeat
@@ -86,7 +88,8 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         await registry.resume()
         recorder.clips.resume()
         stack.callback(asyncio.create_task(recorder.alerting.keep_time()).cancel)
-        dispatch = Dispatch(database, recorder, registry)
+        reporter = Reporter(database, recorder, registry)
+        dispatch = Dispatch(database, recorder, registry, reporter)
         stack.push_async_callback(dispatch.close)
         await dispatch.resume()
         uploads, anonymous_uploads = PhotoQueue(registry.supervisor), PhotoQueue(registry.supervisor)
@@ -94,5 +97,15 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         heartbeat = Heartbeat(lambda: recorder.settings.heartbeat_url, lambda: any(each.watching for each in registry))
         stack.callback(asyncio.create_task(heartbeat.beat()).cancel)
         yield Service(
-            settings, database, access, registry, uploads, anonymous_uploads, recorder, dispatch, videos, heartbeat
+            settings,
+            database,
+            access,
+            registry,
+            uploads,
+            anonymous_uploads,
+            recorder,
+            reporter,
+            dispatch,
+            videos,
+            heartbeat,
         )

@@ -17,6 +17,7 @@ from app.api import (
     evidence,
     health,
     incidents,
+    report,
     site,
     streams,
     tokens,
@@ -27,7 +28,7 @@ from app.service import Service
 
 ROUTERS = [
     *(each.router for each in (detect, deepstack, streams, site, events, incidents, evidence, disarm, destinations)),
-    *(each.router for each in (dashboard, tokens, audit, health)),
+    *(each.router for each in (dashboard, report, tokens, audit, health)),
 ]
 
 

@@ -31,6 +31,7 @@ class FollowQuery(BaseModel):
     stream: str | None = Field(default=None, max_length=64)
     type: EventType | None = None
     zone: str | None = Field(default=None, max_length=64, description="The name or id of a zone or a line")
+    label: str | None = Field(default=None, max_length=64, description="Of the object that the event is about")
     after: int | None = Field(default=None, ge=0, le=LAST_ID, description="An id")
 
 
@@ -44,7 +45,9 @@ class EventQuery(FollowQuery):
     def selection(self, recorder: Recorder, limit: int) -> Selection:
         times = site_ms(self.since, recorder.settings), site_ms(self.until, recorder.settings)
         ids, newest_first = (self.after or 0, self.before), self.order == "desc"
-        return Selection(self.stream, self.type, *ids, *times, newest_first, limit, self.zone, self.incident)
+        return Selection(
+            self.stream, self.type, *ids, *times, newest_first, limit, self.zone, self.incident, self.label
+        )
 
 
 class PageQuery(EventQuery):
@@ -82,7 +85,7 @@ async def follow_events(socket: WebSocket, query: Annotated[FollowQuery, Query()
     event_log = service.recorder.event_log
     newest = event_log.last_id
     after = newest if query.after is None else min(query.after, newest)
-    selection = Selection(query.stream, query.type, after, zone=query.zone)
+    selection = Selection(query.stream, query.type, after, zone=query.zone, label=query.label)
     await serve_socket(
         socket, service, (event.to_json() async for page in event_log.follow(selection) for event in page)
     )

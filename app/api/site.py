@@ -22,7 +22,6 @@ from app.service import Service
 from app.store import counts
 from app.store.times import now_ms
 from app.store.tokens import Role
-from app.supervision.status import Stream
 
 router = APIRouter(prefix="/v1", tags=["site"])
 
@@ -96,11 +95,9 @@ async def read_excess(query: Annotated[RetentionQuery, Query()], service: TheSer
 async def read_counts(name: str, service: TheService) -> Counts:
     """Head counts now, and each line's totals."""
     stream = service.registry[name]
-    report = partial(reports.line_totals, name, stream.spec.lines, _settled_ms(stream, service))
-    lines, result = await service.database.run(report), stream.current
-    if result is None or result.people is None:
-        return Counts(people=None, zones=None, lines=lines)
-    return Counts(people=result.people, zones=result.zones or [], lines=lines)
+    report = partial(reports.line_totals, name, stream.spec.lines, service.recorder.settled_ms(stream))
+    lines = await service.database.run(report)
+    return reports.present_counts(stream.current, stream.spec, lines)
 
 
 @router.delete("/streams/{name}/counts", status_code=204, response_class=Response)
@@ -120,11 +117,5 @@ async def read_history(name: str, query: Annotated[HistoryQuery, Query()], servi
     if until_ms - since_ms > limits.HISTORY_DAYS * DAY_MS:
         raise InputError(f"ask for at most {limits.HISTORY_DAYS} days at a time")
     since_ms -= since_ms % counts.BUCKET_MS
-    until_ms = max(min(until_ms + -until_ms % counts.BUCKET_MS, _settled_ms(stream, service)), since_ms)
+    until_ms = max(min(until_ms + -until_ms % counts.BUCKET_MS, service.recorder.settled_ms(stream)), since_ms)
     return await service.database.run(partial(reports.history, name, stream.spec.lines, since_ms, until_ms))
-
-
-def _settled_ms(stream: Stream, service: Service) -> int:
-    """Brings the records up to date, and says up to when: the wait for a live stream's next frame is no gap."""
-    service.recorder.occupancy.save()
-    return (stream.current and service.recorder.occupancy.watched_until_ms(stream.name)) or now_ms()

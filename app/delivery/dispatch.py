@@ -11,6 +11,8 @@ from app.delivery.faults import DeliveryError
 from app.delivery.outbox import Outbox
 from app.delivery.switch import Switch
 from app.delivery.topics import Topics
+from app.delivery.weekly import WeeklyReport
+from app.domain.addresses import EMAIL_SCHEMES, scheme_of
 from app.domain.destination_edits import edited
 from app.domain.destinations import Destination, DestinationSpec, kind_of
 from app.domain.events import EventDetails, EventType
@@ -18,6 +20,7 @@ from app.domain.revisions import Expected, check_revision, revision_of
 from app.errors import ConflictError, InputError, NotFoundError, StorageError
 from app.records.event_log import Entry
 from app.records.recorder import Recorder
+from app.records.report.reporter import Reporter
 from app.store import counts
 from app.store import destinations as table
 from app.store.database import Database
@@ -28,7 +31,8 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatch:
-    def __init__(self, database: Database, recorder: Recorder, registry: Registry) -> None:
+    def __init__(self, database: Database, recorder: Recorder, registry: Registry, reporter: Reporter) -> None:
+        self._reporter = reporter
         self._database = database
         self._recorder = recorder
         self._registry = registry
@@ -123,9 +127,10 @@ class Dispatch:
             await asyncio.wait([task], timeout=1)
 
     async def _keep_delivering(self, outbox: Outbox) -> None:
+        weekly = WeeklyReport(self._reporter, self._recorder, outbox.destination.streams)
         while not outbox.progress.gone:
             try:
-                await self._deliver(outbox)
+                await self._deliver(outbox, weekly)
             except DeliveryError as error:
                 await asyncio.sleep(await outbox.fail(error))
             except StorageError as error:
@@ -135,7 +140,7 @@ class Dispatch:
                 cause = f"internal error ({type(error).__name__}): see the log"
                 await asyncio.sleep(await outbox.fail(DeliveryError(cause)))
 
-    async def _deliver(self, outbox: Outbox) -> None:
+    async def _deliver(self, outbox: Outbox, weekly: WeeklyReport) -> None:
         """The clients are slow to import, so only those in use are."""
         destination = outbox.destination
         if kind_of(destination) == "mqtt":
@@ -147,7 +152,7 @@ class Dispatch:
             await asyncio.to_thread(import_module, "apprise")
             from app.delivery.people import deliver_to_people
 
-            await deliver_to_people(outbox, self._recorder)
+            await deliver_to_people(outbox, self._recorder, weekly)
         else:
             from app.delivery.webhook import deliver_by_webhook
 
@@ -162,7 +167,11 @@ class Dispatch:
 
 
 async def _check(spec: DestinationSpec) -> None:
-    """Only Apprise knows which of its addresses are sound."""
+    """What only the whole of it can show, and what only Apprise knows: which of its addresses are sound."""
+    if spec.weekly_report and scheme_of(spec.url) not in EMAIL_SCHEMES:
+        raise InputError("weekly_report: the report goes only by email, to a mailtos:// or mailto:// address")
+    if not (spec.alerts or spec.weekly_report):
+        raise InputError("alerts: without alerts or the weekly report, it would be sent nothing")
 
     def load() -> None:
         from app.delivery.apprise_client import AppriseClient

@@ -1,14 +1,17 @@
 """One destination's place in the events or the messages, which moves on only when the other end has taken them."""
 
+import asyncio
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from typing import NamedTuple
 
 from app.backoff import Backoff
 from app.delivery.faults import GONE, TOO_MANY, DeliveryError
+from app.delivery.weekly import WEEK, Weeks
 from app.domain.destinations import Destination
 from app.domain.events import Event
 from app.domain.incidents import Message
@@ -25,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_S = 0.5, 15.0  # the first pause, and the longest
 RETRY_WHEN_OVERLOADED_S = 5.0, 300.0
+IDLE_S = 30.0
 
 
 class _Count(NamedTuple):
@@ -43,6 +47,7 @@ class Outbox:
         self.doubt: str | None = None  # from the last test, which was taken but may not have been passed on
         self.warning: str | None = None  # of something that it does without
         self.retry_ms: int | None = None
+        self.is_owed_report = False
         self._counted = _Count(0, 0, 0)
         self._database = database
         self._events = events
@@ -63,8 +68,13 @@ class Outbox:
                 elif event is page[-1]:
                     await self._save(self.progress._replace(last_id=event.id))
 
-    async def drain_messages(self, send: Callable[[list[Message]], Awaitable[int]]) -> None:
-        """Likewise. `send` is given all the messages that are owed, and returns how many of the first it has told."""
+    async def drain_messages(
+        self, send: Callable[[list[Message]], Awaitable[int]], when_idle: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Likewise. `send` is given all the messages that are owed, and returns how many of the first it has told.
+
+        `when_idle` is called once none is owed, and again every little while.
+        """
         while True:
             grown, latest_id = self._messages.grown, self._messages.last_id
             if owed := await self._owed_messages():
@@ -72,11 +82,27 @@ class Outbox:
             else:
                 if latest_id > self.progress.last_id:
                     await self._save(self.progress._replace(last_id=latest_id))
-                await grown.wait()
+                await when_idle()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(grown.wait(), IDLE_S)
+
+    async def report(self, monday: date | None, send: Callable[[Weeks], Awaitable[None]]) -> None:
+        """Send the weekly report up to that Monday, if it is owed. Weeks that were missed go in one."""
+        since = date.fromisoformat(self.progress.reported_until) if self.progress.reported_until else None
+        if monday is None:
+            return
+        if since is None or since > monday + WEEK:  # it has just asked for reports, or the clock was far ahead
+            await self._save(self.progress._replace(reported_until=monday.isoformat()))
+        elif since < monday:
+            self.is_owed_report = True
+            await send(Weeks(since, monday))
+            self.is_owed_report = False
+            self.progress = self.progress._replace(reported_until=monday.isoformat())
+            await self._delivered(self.progress.last_id)
 
     async def count_waiting(self) -> int:
         if self.destination.is_for_people:
-            return len(await self._owed_messages())
+            return len(await self._owed_messages()) + self.is_owed_report
         return await self._database.run(partial(self._count_events, self.progress.last_id))
 
     async def skip(self, *, everything: bool) -> None:
@@ -88,6 +114,8 @@ class Outbox:
             first = partial(destinations.first_owed_event, self.destination, self.progress.last_id)
             first_id, latest_id = await self._database.run(first), self._events.last_id
         skipped = self.progress._replace(last_id=first_id if first_id and not everything else latest_id)
+        if self.is_owed_report and (everything or not first_id):
+            skipped, self.is_owed_report = skipped._replace(reported_until=None), False
         await self._database.run(partial(destinations.save_progress, self.destination, skipped))
         self.progress = skipped
 
@@ -128,7 +156,7 @@ class Outbox:
 
     async def _delivered(self, last_id: int) -> None:
         self.succeed()
-        await self._save(Progress(last_id, now_ms()))
+        await self._save(self.progress._replace(last_id=last_id, delivered_ms=now_ms(), gone=None))
 
     async def _save(self, progress: Progress) -> None:
         self.progress = progress

@@ -8,6 +8,7 @@ from itertools import takewhile
 from app.delivery.apprise_client import AppriseClient
 from app.delivery.faults import DeliveryError
 from app.delivery.outbox import Outbox
+from app.delivery.weekly import WeeklyReport, Weeks
 from app.domain.incidents import Message
 from app.domain.wording import message_text, summary_text
 from app.records.recorder import Recorder
@@ -17,7 +18,7 @@ MOST_ONE_BY_ONE = 5
 _PICTURE_REFUSALS = 400, 413, 415
 
 
-async def deliver_to_people(outbox: Outbox, recorder: Recorder) -> None:
+async def deliver_to_people(outbox: Outbox, recorder: Recorder, weekly: WeeklyReport) -> None:
     """Apprise blocks, so each destination has a thread of its own, and a silent one holds up no other."""
     thread, loop = ThreadPoolExecutor(1, "apprise"), asyncio.get_running_loop()
 
@@ -26,6 +27,10 @@ async def deliver_to_people(outbox: Outbox, recorder: Recorder) -> None:
         told = next_to_tell(owed, now)
         site, newest = recorder.settings, told[-1]
         text = summary_text(told, site, now) if len(told) > 1 else message_text(newest, site, now)
+        if newest.cause == "test" and outbox.destination.weekly_report:
+            letter = await weekly.sample()
+            await loop.run_in_executor(thread, client.send_letter, letter._replace(text=f"{text}\n\n{letter.text}"))
+            return 1
         jpeg = newest.jpeg or await recorder.event_log.picture(newest.event.id)
         try:
             await loop.run_in_executor(thread, client.send, text, jpeg)
@@ -38,9 +43,16 @@ async def deliver_to_people(outbox: Outbox, recorder: Recorder) -> None:
             outbox.warning = None if jpeg else outbox.warning
         return len(told)
 
+    async def send_report(weeks: Weeks) -> None:
+        await loop.run_in_executor(thread, client.send_letter, await weekly.letter(weeks))
+
+    async def report() -> None:
+        if outbox.destination.weekly_report:
+            await outbox.report(weekly.monday, send_report)
+
     try:
         client = await loop.run_in_executor(thread, AppriseClient, outbox.destination)
-        await outbox.drain_messages(send)
+        await outbox.drain_messages(send, report)
     finally:
         thread.shutdown(wait=False)
 

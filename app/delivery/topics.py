@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 
 from app.domain.destinations import Destination
 from app.domain.events import EventType
-from app.store.counts import Total
+from app.domain.results import PERSON
+from app.domain.shapes import Shape
+from app.records.head_counts import in_picture, in_zone
+from app.store.counts import Totals
 from app.supervision.status import Stream
 
 ONLINE, OFFLINE = "online", "offline"
@@ -16,7 +19,9 @@ DISCOVERY = "homeassistant"
 _UNKNOWN = "None"  # as Home Assistant spells it
 
 _PEOPLE = {"state_class": "measurement", "unit_of_measurement": "people", "icon": "mdi:account-hard-hat"}
-_TOTAL = {"state_class": "total_increasing", "unit_of_measurement": "people", "icon": "mdi:counter"}
+_COUNT = {"state_class": "measurement", "icon": "mdi:counter"}
+_TOTAL = {"state_class": "total_increasing", "icon": "mdi:counter"}
+_PEOPLE_TOTAL = _TOTAL | {"unit_of_measurement": "people"}
 _OCCUPIED = {"device_class": "occupancy"}
 _WATCHING = {"device_class": "connectivity", "payload_on": ONLINE, "payload_off": OFFLINE}
 _EVENTS = {
@@ -74,7 +79,7 @@ class Topics:
             )
         return messages
 
-    def retained(self, stream: Stream, totals: Mapping[str, Total]) -> dict[str, str]:
+    def retained(self, stream: Stream, totals: Totals) -> dict[str, str]:
         messages = {}
         for entity in _entities(stream, totals):
             if self._destination.home_assistant:
@@ -98,26 +103,44 @@ class Topics:
                 "availability": [{"topic": topic} for topic in availability],
                 "availability_mode": "all",
                 "qos": 1,
-                "device": {"identifiers": [f"{self.node}_{stream.name}"], "name": stream.name, "manufacturer": "mspw"},
+                "device": {
+                    "identifiers": [f"{self.node}_{stream.name}"],
+                    "name": stream.spec.title,
+                    "manufacturer": "mspw",
+                },
                 "origin": {"name": "mspw"},
                 **entity.options,
             }
         )
 
 
-def _entities(stream: Stream, totals: Mapping[str, Total]) -> Iterator[_Entity]:
-    result = stream.current
-    people = result.people if result else None
-    yield _Entity("sensor", "people", "People", str(people), _PEOPLE, live=True)
-    in_zones = {zone.name: zone.people for zone in result.zones or []} if result and people is not None else {}
+def _entities(stream: Stream, totals: Totals) -> Iterator[_Entity]:
+    result = stream.current if stream.watching else None
+    yield _Entity("sensor", "people", "People", str(result and result.people), _PEOPLE, live=True)
+    in_view = in_picture(result, stream.spec) if result else {}
+    for label in sorted(stream.spec.rule_labels - {PERSON}):
+        yield _Entity(
+            "sensor", f"labels/{level(label)}/count", f"{label} count", str(in_view.get(label)), _COUNT, live=True
+        )
     for zone in (zone for zone in stream.spec.zones if not zone.ignore):
-        path, count = f"zones/{level(zone.name)}", in_zones.get(zone.name)
-        yield _Entity("sensor", f"{path}/people", f"{zone.name} people", str(count), _PEOPLE, live=True)
-        occupied = _UNKNOWN if count is None else "ON" if count else "OFF"
-        yield _Entity("binary_sensor", f"{path}/occupied", zone.name, occupied, _OCCUPIED, live=True)
+        inside = (result and in_zone(result, zone)) or {}
+        for label in zone.labels:
+            (path, name), count = _place("zones", zone, label), inside.get(label)
+            noun, options = ("people", _PEOPLE) if label == PERSON else ("count", _COUNT)
+            yield _Entity("sensor", f"{path}/{noun}", f"{name} {noun}", str(count), options, live=True)
+            occupied = _UNKNOWN if count is None else "ON" if count else "OFF"
+            yield _Entity("binary_sensor", f"{path}/occupied", name, occupied, _OCCUPIED, live=True)
     for line in stream.spec.lines:
-        inward, outward, _ = totals.get(line.key, (0, 0, 0))
-        for way, total in ("in", inward), ("out", outward):
-            yield _Entity("sensor", f"lines/{level(line.name)}/{way}", f"{line.name} {way}", str(total), _TOTAL)
+        for label in line.labels:
+            (path, name), options = _place("lines", line, label), _PEOPLE_TOTAL if label == PERSON else _TOTAL
+            inward, outward, _ = totals.get(line.key, {}).get(label, (0, 0, 0))
+            for way, total in ("in", inward), ("out", outward):
+                yield _Entity("sensor", f"{path}/{way}", f"{name} {way}", str(total), options)
     yield _Entity("event", "events", "Event", None, _EVENTS)
     yield _Entity("binary_sensor", "availability", "Watching", ONLINE if stream.watching else OFFLINE, _WATCHING)
+
+
+def _place(kind: str, shape: Shape, label: str) -> tuple[str, str]:
+    """The path and the name of a shape's entities. People have the shape's own, and other labels a level below."""
+    path = f"{kind}/{level(shape.name)}"
+    return (path, shape.name) if label == PERSON else (f"{path}/labels/{level(label)}", f"{shape.name} {label}")

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from app.domain.sources import MASK
 
 SCHEMES = ("http", "https", "mqtt", "mqtts")  # any other is Apprise's
+EMAIL_SCHEMES = ("mailto", "mailtos")
 
 _HOST = re.compile(r"(?:[A-Za-z0-9_-]{1,63}(?:\.[A-Za-z0-9_-]{1,63})*\.?|\[[0-9a-fA-F:.]+\])(?::([0-9]{1,5}))?")
 _CHAT_ADDRESS = re.compile(

@@ -72,6 +72,8 @@ class DestinationSpec(Scope):
     raw_events: bool = Field(default=False, strict=True, description="Treat a chat service's address as a webhook")
     topic_prefix: Topic = Field(default="mspw", description="MQTT")
     home_assistant: bool = Field(default=True, strict=True, description="MQTT: publish discovery messages")
+    weekly_report: bool = Field(default=False, strict=True, description="Email: send last week's report every Monday")
+    alerts: bool = Field(default=True, strict=True, description="Email: false sends the weekly report alone")
 
     @model_validator(mode="before")
     @classmethod
@@ -94,7 +96,7 @@ class DestinationSpec(Scope):
     def wants(self, event: Event) -> bool:
         if event.type is EventType.TEST:
             return event.destination == self.name
-        return self.has_event(event) and (not self.types or event.type in self.types)
+        return self.alerts and self.has_event(event) and (not self.types or event.type in self.types)
 
 
 def kind_of(spec: DestinationSpec) -> Kind:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.events import Event, EventDetails
+from app.domain.results import PERSON
 from app.domain.shapes import Line
 from app.errors import StorageError
 from app.records.retention import make_room
@@ -151,7 +152,8 @@ class EventLog:
         for details in entry.events:
             events.add(entry.stream, entry.time_ms, details, connection)
             if details.line and details.direction:
-                counts.add_crossing(entry.stream, lines[details.line], details.direction, entry.time_ms, connection)
+                crossing = lines[details.line], details.label or PERSON, details.direction
+                counts.add_crossing(entry.stream, *crossing, entry.time_ms, connection)
         event_ids = range(before_id + 1, numbered.events[-1].id + 1)
         try:
             for event_id in event_ids:

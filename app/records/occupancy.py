@@ -4,12 +4,13 @@ import sqlite3
 from dataclasses import dataclass, field
 from functools import partial
 
-from app.domain.results import FrameResult
+from app.domain.results import PERSON, FrameResult
 from app.store import counts
 from app.store.counts import BUCKET_MS, Occupancy
 from app.store.database import Database
 from app.store.times import to_ms
 from app.supervision.status import STALE_S
+from detector.gear import Wearing
 
 PEAK_HOLD_MS = 500
 
@@ -41,12 +42,19 @@ class OccupancyLog:
     def add(self, result: FrameResult, interval_s: float) -> None:
         """`interval_s` is the usual time between the stream's results."""
         assert result.time
-        stream, time_ms, people = result.source, to_ms(result.time), result.people
+        stream, time_ms, people = result.source, to_ms(result.time), result.people or 0
         period = self._open.get(stream)
-        if people is None:
+        if result.impaired:
             self.interrupt(stream)
         elif period and 0 <= time_ms - period.end_ms <= 1000 * (interval_s + STALE_S):
-            self._extend(period, time_ms, people, self._unsaved.setdefault(stream, _Unsaved()))
+            unsaved = self._unsaved.setdefault(stream, _Unsaved())
+            if result.seeks_people:
+                # A step is cut at a bucket's edge, or else an hour with no gap could seem a frame short.
+                for start_ms in range(period.end_ms - period.end_ms % BUCKET_MS, time_ms, BUCKET_MS):
+                    end_ms = min(start_ms + BUCKET_MS, time_ms)
+                    _count(result, end_ms, period, unsaved.buckets.setdefault(start_ms, Occupancy(start_ms)))
+                    period.end_ms = end_ms
+            period.end_ms = unsaved.periods[period.start_ms] = time_ms
         else:
             self._open[stream] = _Period(time_ms, time_ms, time_ms, people)
 
@@ -73,16 +81,20 @@ class OccupancyLog:
         """The time of the last frame, if a period is open."""
         return self._open[stream].end_ms if stream in self._open else None
 
-    def _extend(self, period: _Period, time_ms: int, people: int, unsaved: _Unsaved) -> None:
-        start_ms, step_s = time_ms - time_ms % BUCKET_MS, (time_ms - period.end_ms) / 1000
-        bucket = unsaved.buckets.setdefault(start_ms, Occupancy(start_ms))
-        bucket.watched_s += step_s
-        bucket.person_s += step_s * people
-        period.end_ms, period.least = time_ms, min(period.least, people)
-        if time_ms - period.least_since_ms >= PEAK_HOLD_MS:
-            bucket.peak = max(bucket.peak, period.least)
-            period.least_since_ms, period.least = time_ms, people
-        unsaved.periods[period.start_ms] = time_ms
+
+def _count(result: FrameResult, time_ms: int, period: _Period, bucket: Occupancy) -> None:
+    people, step_s = [each for each in result.detections if each.label == PERSON], (time_ms - period.end_ms) / 1000
+    helmets, vests = [each.helmet for each in people], [each.vest for each in people]
+    bucket.watched_s += step_s
+    bucket.person_s += step_s * len(people)
+    bucket.helmet_s += step_s * helmets.count(Wearing.WORN)
+    bucket.no_helmet_s += step_s * helmets.count(Wearing.NOT_WORN)
+    bucket.vest_s += step_s * vests.count(Wearing.WORN)
+    bucket.no_vest_s += step_s * vests.count(Wearing.NOT_WORN)
+    period.least = min(period.least, len(people))
+    if time_ms - period.least_since_ms >= PEAK_HOLD_MS:
+        bucket.peak = max(bucket.peak, period.least)
+        period.least_since_ms, period.least = time_ms, len(people)
 
 
 def _save(unsaved: dict[str, _Unsaved], connection: sqlite3.Connection) -> None:

@@ -21,7 +21,7 @@ from app.records.occupancy import OccupancyLog
 from app.records.outages import Outages
 from app.records.retention import DAY_MS, Retention
 from app.records.site_clock import SiteClock
-from app.store import audit, checkpoints, counts, events, site, streams
+from app.store import audit, checkpoints, counts, events, incidents, site, streams
 from app.store.database import Database
 from app.store.snapshots import Snapshots
 from app.store.times import now_ms, to_ms
@@ -64,6 +64,16 @@ class Recorder:
     def problems(self) -> list[str]:
         wrong_clock = "the clock is wrong, so every zone and line is armed: set it, or give the box a time server"
         return [wrong_clock] * self._clock.is_wrong + self.event_log.problems()
+
+    @property
+    def sure_ms(self) -> int | None:
+        """A time that has surely passed, unless the clock is wrong."""
+        return None if self._clock.is_wrong else self._clock.safe_ms
+
+    def settled_ms(self, stream: Stream) -> int:
+        """Brings the records up to date, and says up to when: the wait for a live stream's next frame is no gap."""
+        self.occupancy.save()
+        return (stream.current and self.occupancy.watched_until_ms(stream.name)) or now_ms()
 
     def retention(self, settings: SiteSettings) -> Retention:
         """As it would be applied now, under those settings."""
@@ -136,7 +146,8 @@ class Recorder:
             pass
         for stream in list(self._registry):
             await self._database.run(partial(counts.forget_history, stream.name, safe_ms - HISTORY_DAYS * DAY_MS))
-        await self._database.run(partial(audit.delete, safe_ms - HISTORY_DAYS * DAY_MS))
+        for forget in audit.delete, incidents.forget_expired:
+            await self._database.run(partial(forget, safe_ms - HISTORY_DAYS * DAY_MS))
         if self._clock.trusted_ms:
             await self._database.run(partial(site.save_trusted_ms, self._clock.trusted_ms))
 

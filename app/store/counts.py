@@ -1,27 +1,31 @@
 """The tables of counts: `counters`, `crossings`, `occupancy`, and `watched` and `additions`, which say their worth.
 
-A counter holds one line's crossings in one sense. It is retired, with its history, when its line is deleted or
-turned round.
+A counter holds one line's crossings by one label in one sense. It is retired, with its history, when its line is
+deleted or turned round, or loses that label. Crossings and occupancy are also summed by the hour, for long reports.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.domain.events import Direction
 from app.domain.geometry import XY
 from app.domain.shapes import Line
+from app.store.events import HOUR_MS
 
 BUCKET_MS = 300_000  # it divides every time zone's offset
 
+_GRAINS = {"": BUCKET_MS, "hourly_": HOUR_MS}  # by the prefix of their tables
+_SUMS = "watched_s", "person_s", "helmet_s", "no_helmet_s", "vest_s", "no_vest_s"
+_OCCUPANCY = "watched_s, person_s, peak, helmet_s, no_helmet_s, vest_s, no_vest_s"
 _ADD_CROSSINGS = (
-    "INSERT INTO crossings VALUES (?, ?, ?, ?)"
+    "INSERT INTO {}crossings VALUES (?, ?, ?, ?)"
     " ON CONFLICT DO UPDATE SET inward = inward + excluded.inward, outward = outward + excluded.outward"
 )
 _ADD_OCCUPANCY = (
-    "INSERT INTO occupancy VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET watched_s = watched_s"
-    " + excluded.watched_s, person_s = person_s + excluded.person_s, peak = max(peak, excluded.peak)"
+    "INSERT INTO {}occupancy VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+    f" peak = max(peak, excluded.peak), {', '.join(f'{name} = {name} + excluded.{name}' for name in _SUMS)}"
 )
 
 
@@ -31,40 +35,50 @@ class Total(NamedTuple):
     since_ms: int
 
 
-class Crossings(NamedTuple):
-    """One counter's, over some period."""
+Totals = dict[str, dict[str, Total]]
+"""By the id of each line that is drawn now, and then by label."""
 
+
+class Counter(NamedTuple):
+    id: int
     line: str
     name: str
-    inward: int
-    outward: int
+    label: str
+    drawn_ms: int
     retired_ms: int | None
 
 
 @dataclass
 class Occupancy:
+    """All but `watched_s` and `peak` are in person-seconds. What `person_s` has beyond an item's two is unknown."""
+
     start_ms: int
     watched_s: float = 0.0
     person_s: float = 0.0
     peak: int = 0
+    helmet_s: float = 0.0
+    no_helmet_s: float = 0.0
+    vest_s: float = 0.0
+    no_vest_s: float = 0.0
 
 
 def follow_lines(stream: str, lines: Iterable[Line], time_ms: int, connection: sqlite3.Connection) -> None:
-    """Leave the stream with one counter in use for each of `lines`, and no other. Its first call dates the stream."""
+    """Leave the stream with one counter in use for each label of each line, and no other. The first call dates it."""
     connection.execute("INSERT OR IGNORE INTO additions SELECT name, ? FROM streams WHERE name = ?", (time_ms, stream))
     in_use = connection.execute(
-        "SELECT line, id, dx, dy FROM counters WHERE stream = ? AND retired_ms IS NULL", [stream]
+        "SELECT line, label, id, dx, dy FROM counters WHERE stream = ? AND retired_ms IS NULL", [stream]
     )
-    spare = {line: (counter, (dx, dy)) for line, counter, dx, dy in in_use}
+    spare = {(line, label): (counter, (dx, dy)) for line, label, counter, dx, dy in in_use}
     for line in lines:
-        if line.key in spare and _same_sense(spare[line.key][1], line.span):
-            counter, _ = spare.pop(line.key)
-            connection.execute(
-                "UPDATE counters SET name = ?, dx = ?, dy = ? WHERE id = ?", (line.name, *line.span, counter)
-            )
-        else:
-            row = stream, line.key, line.name, *line.span, time_ms
-            connection.execute("INSERT INTO counters VALUES (NULL, ?, ?, ?, ?, ?, 0, 0, ?, NULL)", row)
+        for label in dict.fromkeys(line.labels):
+            if (line.key, label) in spare and _same_sense(spare[line.key, label][1], line.span):
+                counter, _ = spare.pop((line.key, label))
+                connection.execute(
+                    "UPDATE counters SET name = ?, dx = ?, dy = ? WHERE id = ?", (line.name, *line.span, counter)
+                )
+            else:
+                row = stream, line.key, line.name, *line.span, time_ms, label, time_ms
+                connection.execute("INSERT INTO counters VALUES (NULL, ?, ?, ?, ?, ?, 0, 0, ?, NULL, ?, ?)", row)
     connection.executemany(
         "UPDATE counters SET retired_ms = ? WHERE id = ?", [(time_ms, counter) for counter, _ in spare.values()]
     )
@@ -78,49 +92,71 @@ def reset_totals(stream: str, time_ms: int, connection: sqlite3.Connection) -> N
     connection.execute("UPDATE counters SET inward = 0, outward = 0, since_ms = ? WHERE stream = ?", (time_ms, stream))
 
 
-def add_crossing(stream: str, line: Line, direction: Direction, time_ms: int, connection: sqlite3.Connection) -> None:
+def add_crossing(
+    stream: str, line: Line, label: str, direction: Direction, time_ms: int, connection: sqlite3.Connection
+) -> None:
     """`line` is as it was drawn when it was crossed. It may have been turned round or deleted since."""
-    counters = connection.execute(
-        "SELECT id, dx, dy FROM counters WHERE stream = ? AND line = ? ORDER BY id DESC", (stream, line.key)
+    found = connection.execute(
+        "SELECT id, dx, dy FROM counters WHERE stream = ? AND line = ? AND label = ? ORDER BY id DESC",
+        (stream, line.key, label),
     ).fetchall()
-    counter = next((counter for counter, dx, dy in counters if _same_sense((dx, dy), line.span)), None)
+    counter = next((counter for counter, dx, dy in found if _same_sense((dx, dy), line.span)), None)
     if counter is None:  # the stream is gone
         return
     step = int(direction == "in"), int(direction == "out")
     connection.execute("UPDATE counters SET inward = inward + ?, outward = outward + ? WHERE id = ?", (*step, counter))
-    connection.execute(_ADD_CROSSINGS, (counter, time_ms - time_ms % BUCKET_MS, *step))
+    _add(_ADD_CROSSINGS, [(counter, time_ms, *step)], connection)
 
 
-def totals(stream: str, connection: sqlite3.Connection) -> dict[str, Total]:
-    """By the id of each line that is drawn now."""
+def _add(statement: str, rows: Sequence[tuple[Any, ...]], connection: sqlite3.Connection) -> None:
+    for prefix, grain_ms in _GRAINS.items():
+        connection.executemany(statement.format(prefix), [(key, ms - ms % grain_ms, *rest) for key, ms, *rest in rows])
+
+
+def totals(stream: str, connection: sqlite3.Connection) -> Totals:
     rows = connection.execute(
-        "SELECT line, inward, outward, since_ms FROM counters WHERE stream = ? AND retired_ms IS NULL", (stream,)
+        "SELECT line, label, inward, outward, since_ms FROM counters WHERE stream = ? AND retired_ms IS NULL", (stream,)
     )
-    return {line: Total(*total) for line, *total in rows}
+    found: Totals = {}
+    for line, label, *total in rows:
+        found.setdefault(line, {})[label] = Total(*total)
+    return found
 
 
-def crossings(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[Crossings]:
-    """Of each counter that has any in the buckets which start in that time, oldest counter first."""
-    rows = connection.execute(
-        "SELECT line, name, sum(crossings.inward), sum(crossings.outward), retired_ms"
-        " FROM counters JOIN crossings ON counter = id"
-        " WHERE stream = ? AND start_ms >= ? AND start_ms < ? GROUP BY id ORDER BY id",
-        (stream, since_ms, until_ms),
-    )
-    return [Crossings(*row) for row in rows]
+def counters(stream: str, connection: sqlite3.Connection) -> list[Counter]:
+    """Oldest first."""
+    query = "SELECT id, line, name, label, drawn_ms, retired_ms FROM counters WHERE stream = ? ORDER BY id"
+    return [Counter(*row) for row in connection.execute(query, (stream,))]
+
+
+def crossings(
+    counter: int, since_ms: int, until_ms: int, connection: sqlite3.Connection, *, hourly: bool = False
+) -> list[tuple[int, int, int]]:
+    """The start, inward and outward of each bucket, or UTC hour, that starts in that time and has any."""
+    return connection.execute(
+        f"SELECT start_ms, inward, outward FROM {'hourly_' * hourly}crossings"
+        " WHERE counter = ? AND start_ms >= ? AND start_ms < ?",
+        (counter, since_ms, until_ms),
+    ).fetchall()
 
 
 def add_occupancy(stream: str, buckets: Iterable[Occupancy], connection: sqlite3.Connection) -> None:
-    connection.executemany(_ADD_OCCUPANCY, [(stream, *astuple(bucket)) for bucket in buckets])
+    _add(_ADD_OCCUPANCY, [(stream, *astuple(bucket)) for bucket in buckets], connection)
 
 
 def occupancy(stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[Occupancy]:
-    rows = connection.execute(
-        "SELECT start_ms, watched_s, person_s, peak FROM occupancy"
+    return [Occupancy(*row) for row in occupancy_rows(stream, since_ms, until_ms, connection)]
+
+
+def occupancy_rows(
+    stream: str, since_ms: int, until_ms: int, connection: sqlite3.Connection, *, hourly: bool = False
+) -> list[tuple[Any, ...]]:
+    """The fields of `Occupancy`, for each bucket or UTC hour that starts in that time."""
+    return connection.execute(
+        f"SELECT start_ms, {_OCCUPANCY} FROM {'hourly_' * hourly}occupancy"
         " WHERE stream = ? AND start_ms >= ? AND start_ms < ? ORDER BY start_ms",
         (stream, since_ms, until_ms),
-    )
-    return [Occupancy(*row) for row in rows]
+    ).fetchall()
 
 
 def save_watched(stream: str, periods: Iterable[tuple[int, int]], connection: sqlite3.Connection) -> None:
@@ -160,16 +196,23 @@ def redate(times_ms: range, shift_ms: int, connection: sqlite3.Connection) -> No
     values = {"start": times_ms.start, "stop": times_ms.stop, "shift": shift_ms, "bucket": BUCKET_MS}
     overlapping = "start_ms > :start - :bucket AND start_ms < :stop"
     moved = "((max(start_ms, :start) + min(start_ms + :bucket, :stop)) / 2 + :shift) / :bucket * :bucket"
-    for table, columns, merge in (
-        ("crossings", f"counter, {moved}, inward, outward", _ADD_CROSSINGS),
-        ("occupancy", f"stream, {moved}, watched_s, person_s, peak", _ADD_OCCUPANCY),
+    hours = {"first": (times_ms.start - BUCKET_MS) // HOUR_MS * HOUR_MS, "end": -(-times_ms.stop // HOUR_MS) * HOUR_MS}
+    in_hours = "start_ms >= :first AND start_ms < :end"
+    for table, key, columns, merge in (
+        ("crossings", "counter", "inward, outward", _ADD_CROSSINGS),
+        ("occupancy", "stream", _OCCUPANCY, _ADD_OCCUPANCY),
     ):
-        rows = connection.execute(f"DELETE FROM {table} WHERE {overlapping} RETURNING {columns}", values).fetchall()
-        connection.executemany(merge, rows)
+        # A peak cannot be taken out of its hour, so those hours are summed again from all their buckets.
+        connection.execute(f"DELETE FROM hourly_{table} WHERE {in_hours}", hours)
+        taken = (
+            f"DELETE FROM {table} WHERE {in_hours} RETURNING {key}, iif({overlapping}, {moved}, start_ms), {columns}"
+        )
+        _add(merge, connection.execute(taken, values | hours).fetchall(), connection)
     for table, changes, column in (
         ("watched", "start_ms = start_ms + :shift, end_ms = end_ms + :shift", "start_ms"),
         ("additions", "time_ms = time_ms + :shift", "time_ms"),
         ("counters", "since_ms = since_ms + :shift", "since_ms"),
+        ("counters", "drawn_ms = drawn_ms + :shift", "drawn_ms"),
         ("counters", "retired_ms = retired_ms + :shift", "retired_ms"),
     ):
         within = f"{column} >= :start AND {column} < :stop"
@@ -177,17 +220,20 @@ def redate(times_ms: range, shift_ms: int, connection: sqlite3.Connection) -> No
 
 
 def forget_stream(stream: str, connection: sqlite3.Connection) -> None:
-    for table in "counters", "occupancy", "watched":
+    for table in "counters", "occupancy", "hourly_occupancy", "watched":
         connection.execute(f"DELETE FROM {table} WHERE stream = ?", (stream,))
 
 
 def forget_history(stream: str, until_ms: int, connection: sqlite3.Connection) -> None:
     """Totals stay, and so do the periods that they rest on."""
-    for rows in (
-        "crossings WHERE counter IN (SELECT id FROM counters WHERE stream = ?) AND start_ms < ?",
-        "counters WHERE stream = ? AND retired_ms < ?",
-        "occupancy WHERE stream = ? AND start_ms < ?",
-    ):
-        connection.execute(f"DELETE FROM {rows}", (stream, until_ms))
-    until_ms = min([until_ms, *(total.since_ms for total in totals(stream, connection).values())])
+    for prefix in _GRAINS:
+        for rows in (
+            "crossings WHERE counter IN (SELECT id FROM counters WHERE stream = ?)",
+            "occupancy WHERE stream = ?",
+        ):
+            connection.execute(f"DELETE FROM {prefix}{rows} AND start_ms < ?", (stream, until_ms))
+    connection.execute("DELETE FROM counters WHERE stream = ? AND retired_ms < ?", (stream, until_ms))
+    until_ms = min(
+        [until_ms, *(each.since_ms for line in totals(stream, connection).values() for each in line.values())]
+    )
     connection.execute("DELETE FROM watched WHERE stream = ? AND end_ms < ?", (stream, until_ms))

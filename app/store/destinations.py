@@ -13,11 +13,15 @@ from app.store.salvage import Salvaged, salvage
 
 
 class Progress(NamedTuple):
-    """`last_id` is a message's if the destination is for people. `gone` is its answer, if it has asked for no more."""
+    """`last_id` is a message's if the destination is for people. `gone` is its answer, if it has asked for no more.
+
+    `reported_until` is the Monday, as an ISO date, from which its next weekly report begins.
+    """
 
     last_id: int = 0
     delivered_ms: int | None = None
     gone: str | None = None
+    reported_until: str | None = None
 
 
 def load(connection: sqlite3.Connection) -> list[Destination]:
@@ -44,7 +48,10 @@ def replace(old: Destination, new: Destination, connection: sqlite3.Connection) 
     """What is waiting stays, unless one takes events and the other messages. Another address is untested."""
     connection.execute("UPDATE destinations SET spec = ? WHERE name = ?", (new.model_dump_json(), new.name))
     kept = progress(old, connection) if old.is_for_people == new.is_for_people else _from_now_on(new, connection)
-    save_progress(new, Progress(kept.last_id, kept.delivered_ms if new.url == old.url else None), connection)
+    delivered_ms, reported_until = kept.delivered_ms if new.url == old.url else None, kept.reported_until
+    save_progress(
+        new, Progress(kept.last_id, delivered_ms, None, reported_until if new.weekly_report else None), connection
+    )
 
 
 def delete(name: str, connection: sqlite3.Connection) -> None:
@@ -55,7 +62,8 @@ def delete(name: str, connection: sqlite3.Connection) -> None:
 def progress(destination: Destination, connection: sqlite3.Connection) -> Progress:
     """After the database is rebuilt, each is owed all that it holds."""
     row = connection.execute(
-        f"SELECT {_position(destination)}, delivered_ms, gone FROM outbox WHERE destination = ?", (destination.name,)
+        f"SELECT {_position(destination)}, delivered_ms, gone, reported_until FROM outbox WHERE destination = ?",
+        (destination.name,),
     ).fetchone()
     return Progress(*row or ())
 
@@ -63,7 +71,8 @@ def progress(destination: Destination, connection: sqlite3.Connection) -> Progre
 def save_progress(destination: Destination, reached: Progress, connection: sqlite3.Connection) -> None:
     connection.execute("INSERT OR IGNORE INTO outbox (destination, last_id) VALUES (?, 0)", (destination.name,))
     connection.execute(
-        f"UPDATE outbox SET {_position(destination)} = ?, delivered_ms = ?, gone = ? WHERE destination = ?",
+        f"UPDATE outbox SET {_position(destination)} = ?, delivered_ms = ?, gone = ?, reported_until = ?"
+        " WHERE destination = ?",
         (*reached, destination.name),
     )
 

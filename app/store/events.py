@@ -13,6 +13,7 @@ LAST_ID = 2**63 - 1
 # As the indexes spell them.
 SHAPE_NAME = "coalesce(json_extract(details, '$.zone'), json_extract(details, '$.line'))"
 SHAPE_ID = "coalesce(json_extract(details, '$.zone_id'), json_extract(details, '$.line_id'))"
+_LABEL = "coalesce(json_extract(details, '$.label'), iif(json_extract(details, '$.track_id') NOTNULL, 'person', NULL))"
 _KEPT = "SELECT id FROM incidents WHERE keep"
 NOT_KEPT = f"coalesce(incident, 0) NOT IN ({_KEPT})"
 _NOT_KEPT_EVIDENCE = f"coalesce(evidence_of, 0) NOT IN ({_KEPT})"
@@ -34,6 +35,7 @@ class Selection:
     limit: int = 100
     zone: str | None = None  # the name or id of a zone or a line
     incident: int | None = None
+    label: str | None = None
 
     def holds(self, event: Event) -> bool:
         """For an event that is not stored yet."""
@@ -43,6 +45,7 @@ class Selection:
             and self.type in (None, event.type)
             and self.zone in (None, event.zone, event.zone_id, event.line, event.line_id)
             and self.incident is None
+            and self.label in (None, event.label)
             and (self.since_ms is None or self.since_ms <= to_ms(event.time))
             and (self.until_ms is None or to_ms(event.time) < self.until_ms)
         )
@@ -87,6 +90,7 @@ def page(
         "type = ?": selection.type,
         f"{_shape_column(selection.zone, connection)} = ?": selection.zone,
         "incident = ?": selection.incident,
+        f"{_LABEL} = ?": selection.label,
         "time_ms >= ?": selection.since_ms,
         "time_ms < ?": selection.until_ms,
     }

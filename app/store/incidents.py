@@ -1,4 +1,4 @@
-"""The `incidents` and `false_alarms` tables."""
+"""The `incidents` and `false_alarms` tables, and `expired_incidents`, which keeps what reports count."""
 
 import json
 import sqlite3
@@ -18,6 +18,7 @@ _WITH_EVIDENCE = (
     " UNION SELECT evidence_of FROM events WHERE snapshot_bytes > 0 AND evidence_of IS NOT NULL"
 )
 _EXPIRED = "incidents WHERE started_ms < ? AND NOT keep AND NOT ongoing"
+_TALLIED = "started_ms, stream, shape, shape_id, json_extract(details, '$.worst.type') AS type, state"
 _EVIDENCE_BYTES = (
     "file_bytes + (SELECT total(snapshot_bytes) FROM events WHERE snapshot_bytes > 0 AND evidence_of = incidents.id)"
 )
@@ -74,6 +75,17 @@ class Link(NamedTuple):
     event_id: int
     incident_id: int
     is_evidence: bool
+
+
+class Tally(NamedTuple):
+    """`type` is that of an incident's worst event."""
+
+    stream: str
+    shape: str | None
+    shape_id: str | None
+    type: str
+    state: str
+    number: int
 
 
 def row_of(incident: Incident) -> tuple[object, ...]:
@@ -157,9 +169,27 @@ def count_expired(until_ms: int, connection: sqlite3.Connection) -> tuple[int, i
 
 def delete_expired(until_ms: int, limit: int, connection: sqlite3.Connection) -> list[int]:
     rows = connection.execute(
-        f"DELETE FROM incidents WHERE id IN (SELECT id FROM {_EXPIRED} LIMIT ?) RETURNING id", (until_ms, limit)
+        f"DELETE FROM incidents WHERE id IN (SELECT id FROM {_EXPIRED} LIMIT ?) RETURNING id, {_TALLIED}",
+        (until_ms, limit),
+    ).fetchall()
+    connection.executemany("INSERT INTO expired_incidents VALUES (?, ?, ?, ?, ?, ?)", [row[1:] for row in rows])
+    return [row[0] for row in rows]
+
+
+def forget_expired(until_ms: int, connection: sqlite3.Connection) -> None:
+    connection.execute("DELETE FROM expired_incidents WHERE started_ms < ?", (until_ms,))
+
+
+def tally(since_ms: int, until_ms: int, connection: sqlite3.Connection) -> list[Tally]:
+    """Of those that started in that time, expired ones too. The latest come last."""
+    within = "WHERE started_ms >= ?1 AND started_ms < ?2"
+    rows = connection.execute(
+        "SELECT stream, shape, shape_id, type, state, count(*)"
+        f" FROM (SELECT {_TALLIED} FROM incidents {within} UNION ALL SELECT * FROM expired_incidents {within})"
+        " GROUP BY 1, 2, 3, 4, 5 ORDER BY max(started_ms)",
+        (since_ms, until_ms),
     )
-    return [incident_id for (incident_id,) in rows]
+    return [Tally(*row) for row in rows]
 
 
 def save_false_alarm(incident_id: int, stream: str, boxes: list[Box], connection: sqlite3.Connection) -> None:

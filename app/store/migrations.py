@@ -46,3 +46,12 @@ def keep_faces_unrecorded(connection: sqlite3.Connection) -> None:
     settings = json.loads(row[0]) if row else {}
     settings["clips"] = settings.get("blur_heads") is False
     connection.execute("INSERT OR REPLACE INTO site VALUES (1, ?)", (json.dumps(settings),))
+
+
+def label_counters(connection: sqlite3.Connection) -> None:
+    """To schema 5: what a line that is not for people has counted goes to its first label."""
+    for stream, text in connection.execute("SELECT name, spec FROM streams").fetchall():
+        for line in json.loads(text).get("lines", []):
+            if "person" not in line.get("labels", ["person"]):
+                row = line["labels"][0], stream, line["id"]
+                connection.execute("UPDATE counters SET label = ? WHERE stream = ? AND line = ?", row)

@@ -83,7 +83,8 @@ def _prepare(connection: sqlite3.Connection, copy: Path) -> None:
     site.load(connection)
     destinations.load(connection)
     for spec in specs:  # the last good copy has no counters, and a migrated line may never have had one
-        if counts.totals(spec.name, connection).keys() != {line.key for line in spec.lines}:
+        counted = {line: set(labels) for line, labels in counts.totals(spec.name, connection).items()}
+        if counted != {line.key: set(line.labels) for line in spec.lines}:
             counts.follow_lines(spec.name, spec.lines, now_ms(), connection)
 
 

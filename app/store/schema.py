@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from app.errors import StorageError
-from app.store.migrations import give_shapes_ids
+from app.store.migrations import give_shapes_ids, label_counters
 
 # Append only: a released migration never changes. A new field in a stored spec needs a new version too, even with no
 # steps, so that an older release refuses the folder and leaves it whole.
@@ -111,6 +111,37 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
             stream TEXT PRIMARY KEY REFERENCES streams (name) ON DELETE CASCADE, time_ms INTEGER
         )""",
         "INSERT INTO additions SELECT name, NULL FROM streams",  # a guess could hide a gap
+        "ALTER TABLE counters ADD COLUMN label TEXT NOT NULL DEFAULT 'person'",
+        "ALTER TABLE counters ADD COLUMN drawn_ms INTEGER NOT NULL DEFAULT 0",
+        label_counters,
+        "ALTER TABLE occupancy ADD COLUMN helmet_s REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE occupancy ADD COLUMN no_helmet_s REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE occupancy ADD COLUMN vest_s REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE occupancy ADD COLUMN no_vest_s REAL NOT NULL DEFAULT 0",
+        """CREATE TABLE hourly_occupancy (
+            stream TEXT, start_ms INTEGER, watched_s REAL NOT NULL, person_s REAL NOT NULL, peak INTEGER NOT NULL,
+            helmet_s REAL NOT NULL, no_helmet_s REAL NOT NULL, vest_s REAL NOT NULL, no_vest_s REAL NOT NULL,
+            PRIMARY KEY (stream, start_ms)
+        )""",
+        """INSERT INTO hourly_occupancy
+            SELECT stream, start_ms / 3600000 * 3600000, sum(watched_s), sum(person_s), max(peak), 0, 0, 0, 0
+            FROM occupancy GROUP BY 1, 2""",
+        """CREATE TABLE hourly_crossings (
+            counter INTEGER REFERENCES counters (id) ON DELETE CASCADE, start_ms INTEGER,
+            inward INTEGER NOT NULL, outward INTEGER NOT NULL, PRIMARY KEY (counter, start_ms)
+        )""",
+        """INSERT INTO hourly_crossings
+            SELECT counter, start_ms / 3600000 * 3600000, sum(inward), sum(outward) FROM crossings GROUP BY 1, 2""",
+        """CREATE TABLE expired_incidents (
+            started_ms INTEGER NOT NULL, stream TEXT NOT NULL, shape TEXT, shape_id TEXT, type TEXT, state TEXT NOT NULL
+        )""",
+        "CREATE INDEX expired_incidents_by_start ON expired_incidents (started_ms)",
+        "CREATE INDEX incidents_by_start ON incidents (started_ms)",
+        # Events from before labels are of people.
+        """CREATE INDEX events_by_label ON events (
+            coalesce(json_extract(details, '$.label'), iif(json_extract(details, '$.track_id') NOTNULL, 'person', NULL))
+        )""",
+        "ALTER TABLE outbox ADD COLUMN reported_until TEXT",
     ],
 ]
 

@@ -18,7 +18,7 @@ checks.negative_data_rejection.expected-statuses = [400, 401, 403, 404, 405, 409
 
 # Their times may also be given as Unix seconds.
 [[operations]]
-include-path-regex = "events(.csv)?$|history$"
+include-path-regex = "events(.csv)?$|history$|report(.html)?$"
 checks.negative_data_rejection.enabled = false
 """
 

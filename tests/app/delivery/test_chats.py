@@ -45,6 +45,7 @@ def client(url):
         (DISCORD, True),
         (DISCORD.replace("discord.com", "discordapp.com"), True),
         (DISCORD.replace("discord.com", "canary.discord.com"), True),
+        (DISCORD.replace("/api/", "/api/v10/"), True),
         (TELEGRAM, True),
         (f"https://api.telegram.org/bot123456:{SECRET}/sendMessage?chat_id=-1005", True),
         (TEAMS, False),
@@ -61,6 +62,30 @@ def test_an_address_works_as_it_is_pasted_and_is_shown_without_its_secret(chats,
     assert any(JPEG in fields.values() for _, fields in chats.posts) is takes_pictures
     assert (kind_of(destination), "s3cret" in masked(destination.url)) == ("people", False)
     assert edited(destination, {"url": masked(destination.url)}) == destination
+
+
+@pytest.mark.parametrize(
+    ("url", "kept"),
+    [
+        (
+            f"https://a.4f.environment.api.powerplatform.com:443/powerautomate/automations/direct/cu/08/{FLOW}",
+            "/cu/08/",
+        ),
+        (f"https://api.telegram.org/bot1:{SECRET}/sendMessage?chat_id=-1005&message_thread_id=77", "_thread_id': 77"),
+        (f"https://api.telegram.org/bot1:{SECRET}/sendMessage?chat_id=@riverside", "'@riverside'"),
+        (f"{DISCORD}?thread_id=77", "thread_id=77"),
+    ],
+)
+def test_an_address_keeps_its_route_or_thread(chats, url, kept):
+    client(url).send(TEXT, None)
+    assert kept in str(chats.posts)
+
+
+@pytest.mark.parametrize("url", [SLACK, DISCORD, TELEGRAM, TEAMS])
+def test_a_summary_past_a_services_limit_arrives_whole(chats, monkeypatch, url):
+    monkeypatch.setattr("apprise.URLBase.throttle", lambda *_, **__: None)
+    client(url).send("\n".join([TEXT] * 100), JPEG)
+    assert str(chats.posts).count("Exclusion") == 100
 
 
 def test_names_stay_text_in_every_format(chats):

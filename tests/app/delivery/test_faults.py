@@ -1,4 +1,5 @@
 import json
+import socket
 import ssl
 from datetime import UTC, datetime
 
@@ -8,7 +9,7 @@ import trustme
 from tests.app.delivery.test_delivery import LOGIN, add, read
 from tests.app.support.cameras import LOOPBACK
 from tests.app.support.receivers import Broker, Subscriber, Webhook
-from tests.app.support.server import Server, eventually
+from tests.app.support.server import PATIENCE_S, Server, eventually
 from tests.app.support.yard import play_walk
 
 
@@ -117,3 +118,14 @@ def test_the_heartbeat_beats_only_while_the_site_is_watched(server):
         server.http.patch("/v1/site", json={"heartbeat_url": f"{monitor.url}/mistyped"}).raise_for_status()
         assert "404" in eventually(lambda: server.http.get("/v1/site").json()["heartbeat_error"])
         assert "heartbeat_url" in server.problems()
+
+
+def test_a_brokers_password_without_a_user_is_sent_with_an_empty_one(server):
+    """MQTT 3.1.1 allows the password's flag only beside the user name's."""
+    with socket.create_server((LOOPBACK, 0)) as broker:
+        broker.settimeout(PATIENCE_S)
+        add(server, "broker", f"mqtt://:hunter2@{LOOPBACK}:{broker.getsockname()[1]}")
+        with broker.accept()[0] as connection:
+            connect = connection.recv(1000)
+    flags = connect.partition(b"MQTT\x04")[2][0]
+    assert (flags & 0xC0, connect.endswith(b"offline" + b"\0\0" + b"\0\7hunter2")) == (0xC0, True)

@@ -111,7 +111,15 @@ def test_a_page_does_not_read_what_it_does_not_return(records, newest_first):
         return 100 * len(counted)
 
     hours = {"since_ms": 50 * HOUR_MS, "until_ms": 60 * HOUR_MS}
-    for wanted in {}, {"stream": "c"}, {"type": "test"}, {"stream": "a", "type": "crowding"}, {"zone": "a"}, hours:
+    for wanted in (
+        {},
+        {"stream": "c"},
+        {"type": "test"},
+        {"stream": "a", "type": "crowding"},
+        {"zone": "a"},
+        {"label": "a"},
+        hours,
+    ):
         assert records.run(instructions, wanted) < 1000, wanted
 
 
@@ -151,10 +159,10 @@ def test_counts_survive_a_restart_and_the_check_that_comes_with_it(tmp_path):
     for starts in range(1, 3):
         records = Records(tmp_path)
         records.run(counts.follow_lines, "gate", [DOOR], NOW_MS)
-        records.run(counts.add_crossing, "gate", DOOR, "in", NOW_MS)
+        records.run(counts.add_crossing, "gate", DOOR, "person", "in", NOW_MS)
         records.run(counts.add_occupancy, "gate", [counts.Occupancy(NOW_MS, 1, 1, 1)])
         records.run(counts.save_watched, "gate", [(NOW_MS, NOW_MS + 1)])
-        assert records.run(counts.totals, "gate") == {DOOR.id: (starts, 0, NOW_MS)}
+        assert records.run(counts.totals, "gate") == {DOOR.id: {"person": (starts, 0, NOW_MS)}}
         records.database.close()
 
 
@@ -176,11 +184,11 @@ def test_a_crossing_that_is_stored_after_its_line_was_turned_round_counts_in_its
     turned = DOOR.model_copy(update={"points": DOOR.points[::-1]})
     for line in DOOR, turned:
         records.run(counts.follow_lines, "gate", [line], NOW_MS)
-    records.run(counts.add_crossing, "gate", DOOR, "in", NOW_MS)
+    records.run(counts.add_crossing, "gate", DOOR, "person", "in", NOW_MS)
     lines = records.run(reports.history, "gate", [turned], NOW_MS, NOW_MS + 1).lines
     assert [(line.inward, line.outward, line.retired) for line in lines] == [(0, 0, None), (1, 0, from_ms(NOW_MS))]
     records.run(counts.forget_history, "gate", NOW_MS + DAY_MS)
-    assert records.run(counts.crossings, "gate", 0, NOW_MS + DAY_MS) == []
+    assert records.run(counts.crossings, 1, 0, NOW_MS + DAY_MS) == []
 
 
 def test_every_field_of_an_event_has_a_column_and_those_of_0_2_0_keep_their_places():

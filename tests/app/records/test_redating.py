@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from app.domain.results import Detection, FrameResult
@@ -19,7 +21,7 @@ def test_history_under_a_wrong_clock_is_moved_to_its_true_time(tmp_path, wrong_m
     def watch(start_ms, seconds):
         for second in range(seconds + 1):
             occupancy.add(RESULT.model_copy(update={"time": from_ms(start_ms + 1000 * second)}), interval_s=1)
-        records.run(counts.add_crossing, "gate", DOOR, "in", start_ms + 1000)
+        records.run(counts.add_crossing, "gate", DOOR, "person", "in", start_ms + 1000)
 
     records, clock = Records(tmp_path), SiteClock(TRUE_MS - DAY_MS, wrong_ms, 0)
     occupancy = OccupancyLog(records.database)
@@ -32,7 +34,9 @@ def test_history_under_a_wrong_clock_is_moved_to_its_true_time(tmp_path, wrong_m
     period = TRUE_MS - 300_000, TRUE_MS + 1_000_000
     assert sum(bucket.watched_s for bucket in records.run(counts.occupancy, "gate", *period)) == 1000
     assert sum(bucket.watched_s for bucket in records.run(counts.occupancy, "gate", 0, 2**60)) == 1010
-    assert [each.inward for each in records.run(counts.crossings, "gate", *period)] == [2]
+    assert sum(inward for _, inward, _ in records.run(counts.crossings, 1, *period)) == 2
+    hours = records.run(partial(counts.occupancy_rows, hourly=True), "gate", 0, 2**60)
+    assert [hour[:2] for hour in hours] == [(20_999 * DAY_MS, 10), (21_000 * DAY_MS, 1000)]
     assert records.run(reports.history, "gate", [], TRUE_MS, TRUE_MS + 1_000_000).gaps == []
-    assert records.run(counts.totals, "gate")["1"].since_ms == TRUE_MS
+    assert records.run(counts.totals, "gate")["1"]["person"].since_ms == TRUE_MS
     records.database.close()

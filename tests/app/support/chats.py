@@ -49,6 +49,8 @@ def _slack(address, fields):
 def _discord(address, fields):
     if not re.fullmatch(r"/api/webhooks/\d+/[\w-]+", address.path):
         return 404, '{"message": "Unknown Webhook", "code": 10015}'
+    if len(fields.get("content", "")) > 2000:
+        return 400, '{"message": "Invalid Form Body", "code": 50035}'
     has_content = any(value for name, value in fields.items() if name.startswith(("content", "embeds", "file")))
     return (204, "") if has_content else (400, '{"message": "Cannot send an empty message", "code": 50006}')
 
@@ -57,10 +59,17 @@ def _telegram(address, fields):
     method = re.fullmatch(r"/bot\d+:[\w-]+/(sendMessage|sendPhoto)", address.path)
     if not method or "chat_id" not in fields or {"sendMessage": "text", "sendPhoto": "photo"}[method[1]] not in fields:
         return 400, '{"ok": false, "error_code": 400, "description": "Bad Request"}'
+    if len(fields.get("text", "")) > 4096 or len(fields.get("caption", "")) > 1024:
+        return 400, '{"ok": false, "error_code": 400, "description": "Bad Request: too long"}'
     return 200, '{"ok": true, "result": {}}'
 
 
 def _teams(address, fields):
+    start = r"/powerautomate/automations/direct(/cu/\d+)?" * address.hostname.endswith(".powerplatform.com")
+    if not re.fullmatch(rf"{start}/workflows/\w+/triggers/manual/paths/invoke/?", address.path):
+        return 404, ""
+    if "api-version" not in dict(parse_qsl(address.query)):
+        return 400, '{"error": {"code": "MissingApiVersionParameter"}}'
     if "sig" not in dict(parse_qsl(address.query)):
         return 401, '{"error": {"code": "DirectApiAuthorizationRequired"}}'
     kinds = [each["contentType"] for each in fields.get("attachments", [])]
