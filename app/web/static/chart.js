@@ -3,15 +3,16 @@
 import { capital, clock, isDay, peopleText, today, when } from "./format.js";
 import { DayPicker } from "./forms.js";
 import {
+  flowText,
   gapPlace,
   gapSentence,
   HISTORY_MS,
   HOUR_MS,
+  hourly,
   hoursOf,
   isUnknown,
   lifetimeIn,
   readHistory,
-  readHourly,
   watchedText,
 } from "./history.js";
 import { seeksPeople } from "./models.js";
@@ -44,8 +45,8 @@ function peopleBars(history, spanMs) {
   });
 }
 
-function crossingBars(hourly) {
-  return hourly.map(({ start, ...values }) => {
+function crossingBars(history) {
+  return hourly(history).map(({ start, ...values }) => {
     return { start, values, text: `${clock(start)} to ${clock(start + HOUR_MS)}: ${values.in} in, ${values.out} out` };
   });
 }
@@ -93,16 +94,14 @@ function Gaps({ history, hours, point }) {
 }
 
 function Charts({ stream, history, width }) {
-  const [[pointed, point], finished] = [useState(null), useRef(new Map())];
-  const read = () => readHourly(stream.name, history, finished.current);
-  const [hourly] = usePolled(read, HISTORY_MS, [history.lines], { keepsLast: true });
+  const [pointed, point] = useState(null);
   const [hours, spanMs] = [hoursOf(history), width > 600 ? HOUR_MS / 4 : HOUR_MS / 2];
   const shared = { hours, width, point };
-  const count = (line) => (isUnknown(stream, history) ? "unknown" : `${line.in} in, ${line.out} out`);
+  const count = (line) => (isUnknown(stream, history) ? "unknown" : flowText(line));
   const lines = history.lines.map(
     (line) => `${line.name}${line.retired ? ` (until ${when(line.retired)})` : ""}: ${count(line)}`,
   );
-  const summary = dotted(lines, seeksPeople(stream) && capital(watchedText(history)));
+  const summary = dotted(lines, capital(watchedText(history)));
   return html`<div class="charts" onPointerLeave=${({ pointerType }) => pointerType === "mouse" && point(null)}>
     ${
       seeksPeople(stream) &&
@@ -111,19 +110,18 @@ function Charts({ stream, history, width }) {
       <${Swatch} kind="gap">Not watched<//></div>
       <${Bars} label="People over the day" bars=${peopleBars(history, spanMs)} spanMs=${spanMs} height=${150}
         ...${shared} />
-      <${Gaps} history=${history} ...${shared} />
     `
     }
+    <${Gaps} history=${history} ...${shared} />
     ${
       lines.length > 0 &&
-      hourly &&
       html`
       <div class="legend"><b>Crossings by hour</b><${Swatch} kind="in">In<//><${Swatch} kind="out">Out<//></div>
-      <${Bars} label="Crossings by hour" bars=${crossingBars(hourly)} spanMs=${HOUR_MS}
+      <${Bars} label="Crossings by hour" bars=${crossingBars(history)} spanMs=${HOUR_MS}
         height=${120} sideBySide ...${shared} />
     `
     }
-    <p class="muted">${summary || "This camera counts neither people nor crossings."}</p>
+    <p class="muted">${summary}</p>
     <p class="pointed">${pointed}</p>
   </div>`;
 }

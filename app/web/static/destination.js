@@ -34,6 +34,11 @@ const SERVICES = {
   webhook: ["A program, by webhook", "https://example.com/alerts", "It gets every event, as signed JSON."],
   mqtt: ["Home Assistant, or MQTT", "mqtt://192.168.1.5", "Home Assistant discovers the cameras through its broker."],
 };
+const CONTENTS = [
+  ["alerts", "Alerts"],
+  ["both", "Alerts, and Monday's report"],
+  ["report", "Only Monday's report"],
+];
 const SERVICE_OPTIONS = Object.entries(SERVICES).map(([name, [label]]) => [name, label]);
 
 function readLogin(data, old) {
@@ -45,11 +50,26 @@ function readLogin(data, old) {
   };
 }
 
+const isEmail = (url) => /^\s*mailtos?:/i.test(url);
+
+/** An address that is no longer an email's gets its alerts back. */
+function readContents(data) {
+  if (!data.has("contents")) return { alerts: true, weekly_report: false };
+  return { alerts: data.get("contents") !== "report", weekly_report: data.get("contents") !== "alerts" };
+}
+
+function ContentsField({ old }) {
+  const chosen = !old?.weekly_report ? "alerts" : old.alerts ? "both" : "report";
+  const hint = "The report covers the week before. A test carries it too.";
+  return html`<${Field} label="What to send" name="contents" value=${chosen} options=${CONTENTS} hint=${hint} />`;
+}
+
 function read(data, old) {
   const types = data.getAll("types");
   if (!types.length) throw new Refusal("Choose at least one kind of event.", { field: "types" });
   const scope = { streams: data.getAll("streams"), zones: data.getAll("zones") };
-  return { url: data.get("url"), types: types.length === TYPES.length ? [] : types, ...scope, ...readLogin(data, old) };
+  const filters = { types: types.length === TYPES.length ? [] : types, ...scope };
+  return { url: data.get("url"), ...filters, ...readContents(data), ...readLogin(data, old) };
 }
 
 /** What is `chosen` stays on offer even if it no longer exists, since dropping it would widen the filter. */
@@ -86,6 +106,7 @@ function Filters({ old }) {
 
 export function DestinationForm({ old, changed, close }) {
   const [service, setService] = useState(old?.kind ?? "ntfy");
+  const [url, setUrl] = useState(old?.url ?? "");
   const [, example, hint] = SERVICES[service];
 
   async function submit(data) {
@@ -105,7 +126,8 @@ export function DestinationForm({ old, changed, close }) {
 
   const naming = html`
     <${Field} label="Name" name="name" required maxlength="64" placeholder="night-guard" />
-    <${Field} label="Send to" name="service" options=${SERVICE_OPTIONS} onChange=${({ target }) => setService(target.value)} />
+    <${Field} label="Send to" name="service" options=${SERVICE_OPTIONS}
+      onChange=${({ target }) => setService(target.value)} />
   `;
   const login = html`
     <div class="pair">
@@ -118,7 +140,9 @@ export function DestinationForm({ old, changed, close }) {
     <${Form} action="Save" submit=${submit}
       others=${old && html`<${Button} kind="danger" onClick=${remove}>Remove<//>`}>
       ${!old && naming}
-      <${Field} label="Address" name="url" value=${old?.url} required placeholder=${example} hint=${hint} />
+      <${Field} label="Address" name="url" value=${old?.url} required placeholder=${example} hint=${hint}
+        onInput=${({ target }) => setUrl(target.value)} />
+      ${(url ? isEmail(url) : service === "email") && html`<${ContentsField} old=${old} />`}
       ${["webhook", "mqtt"].includes(service) && login}
       <${Filters} old=${old} />
     <//>

@@ -34,7 +34,9 @@ function skip({ name, waiting }, changed) {
 function DestinationRow({ destination, changed }) {
   const { name, url, status, error, warning, waiting, delivered, streams, zones } = destination;
   const only = streams.length + zones.length > 0 && `only ${scopeText(destination)}`;
-  const facts = dotted(url, only, waiting && `${waiting} waiting`, delivered && `last delivered ${when(delivered)}`);
+  const weekly = destination.weekly_report && `${destination.alerts ? "also" : "only"} Monday's report`;
+  const progress = [waiting && `${waiting} waiting`, delivered && `last delivered ${when(delivered)}`];
+  const facts = dotted(url, only, weekly, progress);
   const test = () =>
     request("POST", `${PATH}/${name}/test`)
       .then(() => toast("A test is on its way."), complain)
@@ -59,7 +61,7 @@ export function DestinationsPanel() {
   return html`
     <${Panel} title="Where alerts go" tools=${add}>
       <p class="muted">People get one message for each incident. Alerts wait on the disk until they are taken.</p>
-      ${list?.destinations.length === 0 && caution}
+      ${list?.destinations.every(({ alerts }) => !alerts) && caution}
       <ul class="rows">${list?.destinations.map(row)}</ul>
     <//>
   `;

@@ -2,16 +2,20 @@
 
 import { get, streamPath } from "./api.js";
 import { clock, dayOf, dayRange, duration, gapText } from "./format.js";
-import { seeksPeople } from "./models.js";
 import { html } from "./view.js";
 
 export const HISTORY_MS = 10000;
 export const HOUR_MS = 3600000;
-const HOURS_AT_ONCE = 4; // of a browser's six connections, so that the picture keeps moving
 const SLACK_S = 5; // between the service's clock and our last reading of it
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const crossings = (lines, way) => sum(lines.map((line) => line[way]));
+
+/** A line that counts several labels gives each its own count. */
+export function flowText(line) {
+  const [flow, labels] = [(each) => `${each.in} in, ${each.out} out`, Object.entries(line.labels)];
+  return labels.length > 1 ? labels.map(([label, each]) => `${label} ${flow(each)}`).join("; ") : flow(line);
+}
 
 export const readHistory = (name, day) => get(`${streamPath(name)}/history`, dayRange(day));
 
@@ -45,19 +49,14 @@ export function hoursOf(history) {
   return hours;
 }
 
-/** Crossings in each hour so far. `finished` keeps the hours that are over, so that each is asked for once. */
-export async function readHourly(name, history, finished) {
-  async function readHour(start) {
-    const [since, until] = [start, start + HOUR_MS].map((time) => new Date(time).toISOString());
-    const lines = finished.get(start) ?? (await get(`${streamPath(name)}/history`, { since, until })).lines;
-    if (start + HOUR_MS < Date.parse(history.until)) finished.set(start, lines);
-    return { start, in: crossings(lines, "in"), out: crossings(lines, "out") };
-  }
-
-  const wasCrossed = history.lines.some((line) => line.in + line.out);
-  const [hours, hourly] = [hoursOf(history).filter((start) => wasCrossed && start < Date.parse(history.until)), []];
-  while (hours.length) hourly.push(...(await Promise.all(hours.splice(0, HOURS_AT_ONCE).map(readHour))));
-  return hourly;
+/** Crossings in each hour so far. */
+export function hourly(history) {
+  const hours = hoursOf(history).filter((start) => start < Date.parse(history.until));
+  return hours.map((start) => {
+    const isWithin = (bucket) => Math.floor((Date.parse(bucket.start) - start) / HOUR_MS) === 0;
+    const buckets = history.crossings.filter(isWithin);
+    return { start, in: crossings(buckets, "in"), out: crossings(buckets, "out") };
+  });
 }
 
 export function gapSentence({ start, end }) {
@@ -73,7 +72,6 @@ export function gapPlace({ start, end }, from, to) {
 
 export function Coverage({ stream, history }) {
   if (stream.trial) return html`<small>A trial: it records nothing, and alerts nobody</small>`;
-  if (!seeksPeople(stream)) return html`<small>Looks for: ${stream.models.join(", ")}</small>`;
   const span = history && [Date.parse(history.since), Date.parse(history.until)];
   const mark = (gap) => html`<i class="gap" title=${gapSentence(gap)} style=${gapPlace(gap, ...span)} />`;
   const watched = history && html`<i class="watched" style=${gapPlace(lifetimeIn(history), ...span)} />`;

@@ -44,12 +44,14 @@ function watchingFigure() {
 }
 
 function crossingsFigure(label, way, histories) {
-  const drawn = siteCameras().filter(({ name, lines }) => lines.length || histories?.get(name)?.lines.length);
-  if (!drawn.length) return figure(label, "–", "no line is drawn");
+  const linesOf = (name) => histories?.get(name)?.lines.filter(({ labels }) => labels.person) ?? [];
+  const hasLine = ({ name, lines }) => lines.some(({ labels }) => labels.includes("person")) || linesOf(name).length;
+  const drawn = siteCameras().filter(hasLine);
+  if (!drawn.length) return figure(label, "–", "no line counts people");
   const known = drawn.filter((stream) => histories?.get(stream.name) && !isUnknown(stream, histories.get(stream.name)));
   if (!known.length || !state.isCurrent) return figure(label, "–", "unknown");
-  const gap = Math.max(0, ...drawn.filter(seeksPeople).map(({ name }) => histories.get(name)?.unwatched_s ?? 0));
-  const total = sum(known.map(({ name }) => crossings(histories.get(name).lines, way)));
+  const gap = Math.max(0, ...drawn.map(({ name }) => histories.get(name)?.unwatched_s ?? 0));
+  const total = sum(known.map(({ name }) => crossings(linesOf(name), way)));
   return figure(
     label,
     total + (known.length < drawn.length ? "+" : ""),

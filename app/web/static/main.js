@@ -10,6 +10,7 @@ import { IncidentPage } from "./incident.js";
 import { IncidentsPage } from "./incidents.js";
 import { LivePage } from "./live.js";
 import { Brand, Button, chip, icon, Overlays } from "./parts.js";
+import { ReportPage } from "./report.js";
 import { readRoute } from "./route.js";
 import { checkSession, SignIn, signOut } from "./session.js";
 import { SettingsPage } from "./settings.js";
@@ -22,11 +23,12 @@ const PAGES = {
   camera: CameraPage,
   incidents: IncidentsPage,
   events: EventsPage,
+  report: ReportPage,
   try: TryPage,
   settings: SettingsPage,
 };
 const GUARDS_TABS = ["live", "incidents", "events"];
-const TABS = [...GUARDS_TABS, "try", "settings"];
+const TABS = [...GUARDS_TABS, "report", "try", "settings"];
 
 function Waiting() {
   return html`

@@ -19,7 +19,7 @@ export const hasOwnModel = (stream) => stream.models.some((name) => !MODELS[name
 /** What its built-in models find. The label of a site's own model is not known here. */
 export const labelsOf = (stream) => stream.models.flatMap((name) => MODELS[name]?.[0] ?? []);
 
-/** The service keeps head counts and watched time only for a camera that does. */
+/** The service keeps head counts only for a camera that does. */
 export function seeksPeople(stream) {
   if (stream.watching) return stream.people !== null;
   return hasOwnModel(stream) || labelsOf(stream).includes("person");

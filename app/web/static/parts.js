@@ -9,6 +9,7 @@ const ICONS = {
   live: "M3 7h12v10H3zM15 11l6-3.5v9L15 13",
   incidents: "M6 16v-5a6 6 0 0 1 12 0v5l2 2H4zM10 21h4",
   events: "M8 6h12M8 12h12M8 18h12M4 6h.01M4 12h.01M4 18h.01",
+  report: "M6 3h9l4 4v14H6zM9.5 17v-3M12.5 17v-7M15.5 17v-5",
   try: "M4 5h16v14H4zM4 16l5-5 4 4 3-2 4 3M15.5 9h.01",
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5v4M9 15v4",
   zone: "M5 8l9-4 6 8-4 8-11-3z",

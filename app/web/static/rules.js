@@ -4,8 +4,7 @@ import { get, request, streamPath } from "./api.js";
 import { isDisarmed } from "./disarm.js";
 import { exactDuration, gapText, when } from "./format.js";
 import { confirmThen } from "./forms.js";
-import { isUnknown } from "./history.js";
-import { seeksPeople } from "./models.js";
+import { flowText, isUnknown } from "./history.js";
 import { Button, chip, dotted, icon, Panel, Row } from "./parts.js";
 import { isAdmin, state } from "./state.js";
 import { html, usePolled } from "./view.js";
@@ -43,10 +42,8 @@ function conditionsOf(stream, shape) {
 
 function ZoneRow({ stream, zone, status, edit }) {
   const facts = dotted(purposeOf(zone, stream.trial), conditionsOf(stream, zone));
-  const isWatched = stream.watching && !seeksPeople(stream);
   const tone = status?.armed ? (status.people ? "bad" : "ok") : "plain";
-  const uncounted = !isWatched ? "unknown" : isArmedNow(zone.schedule) ? "watching" : "off";
-  const count = status ? `${status.people} inside${status.armed ? "" : ", off"}` : uncounted;
+  const count = status ? `${status.people} inside${status.armed ? "" : ", off"}` : "unknown";
   return html`
     <${Row} symbol="zone" title=${zone.name} facts=${facts}>
       ${!zone.ignore && chip(tone, count)}${editButton(zone, edit)}
@@ -57,8 +54,9 @@ function ZoneRow({ stream, zone, status, edit }) {
 function LineRow({ stream, line, total, edit }) {
   const isKnown =
     total && !stream.trial && !isUnknown(stream, { ...total, until: state.site.local_time, lines: [total] });
-  const since = isKnown && [`Since ${when(total.since)}`, seeksPeople(stream) && gapText(total.unwatched_s)];
-  const facts = dotted(line.alert && "Alerts when crossed", since, conditionsOf(stream, line));
+  const since = isKnown && [`Since ${when(total.since)}`, gapText(total.unwatched_s)];
+  const byLabel = isKnown && line.labels.length > 1 && flowText(total);
+  const facts = dotted(line.alert && "Alerts when crossed", byLabel, since, conditionsOf(stream, line));
   const armed = isArmedNow(line.schedule);
   const uncounted = stream.trial ? "not counted in a trial" : "unknown";
   const count = (isKnown ? `${total.in} in, ${total.out} out` : uncounted) + (armed ? "" : ", off");

@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from app.domain.site import SiteSettings
+from tests.app.support.cameras import free_port
 from tests.app.support.receivers import Webhook
 from tests.app.support.yard import play_walk
-from tests.app.web.pages import MARKUP, complaint, field, press, rewrite
+from tests.app.web.pages import MARKUP, PHONE, call, complaint, field, press, rewrite
 
 
 @pytest.fixture
@@ -101,3 +102,32 @@ def test_a_webhook_shows_its_key_once_and_what_it_refuses_can_be_skipped(server,
         press(page, "Give up")
         expect(page.locator(".rows li")).not_to_contain_text("waiting")
     server.http.delete("/v1/destinations/office").raise_for_status()
+
+
+def test_the_report_opens_for_chosen_days_and_can_be_emailed_on_mondays(server, visit):
+    server.add("reported", "person.mp4", loop=True, fps=1)
+    page = visit("report?from=2024-06-10&to=2024-06-16", **PHONE)
+    field(page, "Camera").select_option("reported")
+    with page.context.expect_event("response", lambda reply: "/report.html" in reply.url) as opened:
+        page.get_by_role("link", name="Open the report").tap()
+    assert opened.value.ok and opened.value.url.endswith("?since=2024-06-10&until=2024-06-17&stream=reported")
+    page.bring_to_front()
+    assert call(page, "report", "usualPeriods", [["2024-03-03"]])[0] == {
+        "Last 7 days": ["2024-02-26", "2024-03-03"],
+        "Last week": ["2024-02-19", "2024-02-25"],
+        "Last month": ["2024-02-01", "2024-02-29"],
+    }
+
+    page.get_by_role("link", name="Alerts", exact=True).click()
+    press(page, "Add")
+    field(page, "Name").fill("manager")
+    field(page, "Address").fill(f"mailto://127.0.0.1:{free_port()}?from=box@example.com&to=manager@example.com")
+    field(page, "What to send").select_option("Only Monday's report")
+    press(page, "Save")
+    expect(page.locator(".rows li")).to_contain_text("only Monday's report")
+    expect(page.get_by_text("Nobody is alerted yet")).to_be_visible()
+    press(page, "Edit manager")
+    field(page, "What to send").select_option("both")
+    press(page, "Save")
+    expect(page.locator(".rows li")).to_contain_text("also Monday's report")
+    server.http.delete("/v1/destinations/manager").raise_for_status()

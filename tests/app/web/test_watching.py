@@ -59,7 +59,7 @@ def test_a_camera_never_reached_counts_unknown_and_one_for_vehicles_is_watching(
         expect(page.locator("a.camera", has_text="unreached")).to_contain_text("not watched for")
         expect(figure(page, "Cameras watching")).to_contain_text("1 / 2")
         expect(figure(page, "In today")).to_contain_text("\u2013unknown")
-        expect(page.locator("a.camera", has_text="cars")).not_to_contain_text("not watch", ignore_case=True)
+        expect(page.locator("a.camera", has_text="cars")).to_contain_text("LiveToday: ")
         page.locator("a.camera", has_text="unreached").click()
         expect(page.locator(".charts")).to_contain_text("gate: unknown")
         page.wait_for_event("requestfinished", lambda request: request.url.endswith("/counts"))
