@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,17 @@ _SCATTER = 0.15  # of log size, among people at one place
 # A size cannot be if its log is this many standard deviations out, beyond an allowance for someone who crouches.
 _EXCLUDED, _ALLOWANCE = 2.5, 0.4
 _SLOPE_PRIOR = 0.003  # the weight, in seconds of one person, of the belief that size is the same everywhere
+# A picture tells neither its lens nor, until people have been near and far, how steeply its camera looks down.
+_FOCAL_LENGTH = 1.0  # in the frame's longer side: a view 53 degrees wide
+_USUAL_PITCH = math.radians(20)
+
+
+class Scale(NamedTuple):
+    """The perspective at one place on the ground."""
+
+    height: float  # of someone who stands there, in pixels
+    growth: float  # of its log, for each pixel down the picture
+    stretch: float  # how many times more ground a pixel covers down the picture than across it
 
 
 class Ground:
@@ -36,6 +48,20 @@ class Ground:
         """Which sizes cannot be at their places."""
         errors, variances = _errors(self._moments, windows, self._scale)
         return np.asarray(np.abs(errors) > _ALLOWANCE + _EXCLUDED * np.sqrt(variances))
+
+    def scale(self, box: Sequence[float]) -> Scale:
+        """Where the person in `box` is. Until anyone has been seen, their own height is all that is known."""
+        x, y, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, max(box[3] - box[1], 1.0)
+        height /= math.exp(_errors(self._moments, np.array([[x, y, math.log(height)]], np.float32), self._scale)[0][0])
+        focal_px = _FOCAL_LENGTH / self._scale.min()
+        # For a camera that looks down at θ, growth = cot θ / f and stretch = 1 / sin θ.
+        usual = 1 / math.tan(_USUAL_PITCH) / focal_px / self._scale[1]
+        weight = _SLOPE_PRIOR * max(self._moments[0, 0], 1.0)
+        normal = self._moments[:3, :3] + np.diag([1e-9, weight, weight])
+        slope = np.linalg.solve(normal, self._moments[:3, 3] + (0, 0, weight * usual))[2]
+        at_centre = max(float(slope * self._scale[1]), 0.0)
+        growth = at_centre / (1 + at_centre * height / 2)  # feet move further than centres do
+        return Scale(height, growth, math.hypot(1, focal_px * growth))
 
     def state(self) -> list[float]:
         """What it has learnt, with sizes as shares of the frame's height, so that it suits any frame size."""

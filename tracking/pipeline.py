@@ -1,8 +1,8 @@
 """The one path from a decoded frame to its detections: the command line, uploads and stream workers all use it."""
 
 import enum
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from tracking.filter import BayesianFilter, Estimate
 from tracking.fusion import Fusion
 from tracking.identities import EarlierTracks, TrackIds, tracks_of
 from tracking.memory import PipelineMemory
+from tracking.surroundings import Surroundings
 
 _USUAL_STEP_S = 0.1  # assumed when a timestamp stalls or goes back
 _SHORTEST_STEP_S, _LONGEST_STEP_S = 1e-3, 5.0
@@ -31,12 +32,16 @@ class Footage(enum.Enum):
 
 @dataclass(frozen=True)
 class Findings:
-    """`stages` and `posterior` show the first model's work: its particles (n, 3) by stage, and its Gaussians."""
+    """`stages` and `posterior` show the first model's work: its particles (n, 3) by stage, and its Gaussians.
+
+    Filtered video has `surroundings` for each label, as the first model with that label knows them.
+    """
 
     detections: Detections
     windows: int
     stages: list[Floats]
     posterior: Modes
+    surroundings: Mapping[str, Surroundings] = field(default_factory=dict)
 
 
 class Pipeline:
@@ -104,7 +109,11 @@ class Pipeline:
         windows, stages = sum(each.scored for each in measurements), measurements[0].stages if measurements else []
         labels_differ = len(self.labels) == len(parts)
         detections = Detections.merge(parts) if labels_differ else self._fusion.join(parts, self._clock_s)
-        return Findings(detections, windows, stages, estimates[0].posterior)
+        surroundings = {
+            label: Surroundings(detections, each.priors.ground, each.priors.motion.share)
+            for label, each in reversed(list(zip(self._model_labels, self._filters, strict=False)))
+        }
+        return Findings(detections, windows, stages, estimates[0].posterior, surroundings)
 
     def _measure(self, detector: Detector, frame: Frame) -> Estimate:
         measurement = detector.measure(frame, self._rng)

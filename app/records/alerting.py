@@ -140,11 +140,13 @@ class Alerting:
 
 
 def _still_true(stream: Stream, newest_first: list[Event], now: datetime) -> list[Event]:
-    """The events of the visits that go on, and of the crowds that remain, as of now."""
+    """The events of the visits that go on, and of the crowds that remain, as of now. A near miss is over."""
     counts = {zone.name: zone.people for zone in (stream.current and stream.current.zones) or []}
     found = []
     for zone in (zone for zone in stream.spec.zones if counts.get(zone.name)):
-        of_zone = [event for event in newest_first if event.zone_id == zone.id]
+        of_zone = [
+            event for event in newest_first if event.zone_id == zone.id and event.type is not EventType.NEAR_PLANT
+        ]
         visits = [each for rule in stream.checkpoint.engine.rules.values() for each in rule.endings]
         for visit in (each for each in visits if each.zone_id == zone.id):
             own = [event for event in of_zone if event.track_id == visit.track_id]

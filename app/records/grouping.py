@@ -59,6 +59,8 @@ class Grouping:
         if event.type not in incident.types:
             self._tell(incident, "worse" if incident.types else "opened", event, now, jpeg)
             incident.types.append(event.type)
+        elif event.type is EventType.PERSON_DOWN:  # each one may be a casualty
+            self._tell(incident, "worse", event, now, jpeg)
         self.touch(incident)
 
     def note(self, event: Event, now: datetime) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from app.rules.rule import Outcome, Rule
 from app.rules.tamper import TamperCheck
 from detector.frame import Frame
 from detector.gear import GearNetwork
+from tracking.surroundings import Surroundings
 
 
 class Verdict(NamedTuple):
@@ -34,6 +36,7 @@ class Verdict(NamedTuple):
     events: list[EventDetails]
     moment: Moment
     local_time: datetime
+    subjects: Sequence[Detection] = ()  # as in `Outcome`
 
 
 class Engine:
@@ -73,10 +76,12 @@ class Engine:
         time_s: float,
         now: datetime,
         picture: Picture | None = None,
+        surroundings: Surroundings | None = None,
     ) -> Verdict:
         """`time_s` is the frame's own time, which timers go by. `now` is its time of day, for schedules.
 
-        `picture` is what the frame was decoded as, which shows a frozen or damaged video.
+        `picture` is what the frame was decoded as, which shows a frozen or damaged video. `surroundings` are those of
+        people, without which nobody is found to be down or near plant.
         """
         events = []
         if (frame.width, frame.height) != self._size:
@@ -91,13 +96,19 @@ class Engine:
         if reason := "moved" if is_paused else self.tamper.suspicion or impaired:
             self.lose_sight(reason)
         unmasked = [each for each in detections if not self._is_masked(each)]
-        moment = self._objects.update([] if is_paused else unmasked, self.clock.now_s, self.clock.step_s)
+        seen, surroundings = ([], None) if is_paused else (unmasked, surroundings)
+        moment = replace(
+            self._objects.update(seen, self.clock.now_s, self.clock.step_s),
+            surroundings=surroundings,
+            is_masked=self._is_masked,
+        )
         self._gear.update(moment, frame)
         outcomes = self._judge(moment)
         events += [event for outcome in outcomes for event in outcome.events]
         zones = [outcome.zone for outcome in outcomes if outcome.zone]
         dressed = [with_gear(each, moment) for each in unmasked]
-        return Verdict(dressed, zones, impaired, events, moment, now.astimezone(self._site().zone))
+        subjects = [each for outcome in outcomes for each in outcome.subjects]
+        return Verdict(dressed, zones, impaired, events, moment, now.astimezone(self._site().zone), subjects)
 
     def lose_sight(self, reason: str) -> None:
         """The visit of whoever is not seen again ends with this reason."""

@@ -49,7 +49,8 @@ def _subjects(verdict: Verdict, zones: Sequence[Zone]) -> list[Detection]:
     concerned = {event.track_id for event in verdict.events}
     crowded = {event.zone for event in verdict.events if event.type is EventType.CROWDING}
     labels = {label for zone in zones if zone.name in crowded for label in zone.labels}
-    return [each for each in verdict.detections if each.track_id in concerned or each.label in labels]
+    shown = [each for each in verdict.detections if each.track_id in concerned or each.label in labels]
+    return list({each.track_id: each for each in (*verdict.subjects, *shown)}.values())
 
 
 def _stamp(canvas: Bytes, text: str) -> None:

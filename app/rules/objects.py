@@ -1,14 +1,16 @@
 """The objects that rules apply to: one for each track. They outlast a dip in score."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel
 
 from app.domain.checkpoint import Saved
 from app.domain.geometry import covered_share
-from app.domain.results import Detection
+from app.domain.results import PERSON, Detection
 from detector.gear import Item, Wearing
+from tracking.surroundings import Surroundings
 
 MEMORY_S = 3.0
 CONFIRM_S = 0.25
@@ -57,6 +59,20 @@ class Moment:
     step_s: float
     known: Mapping[int, TrackedObject]
     gone: list[TrackedObject]
+    surroundings: Surroundings | None = None
+    is_masked: Callable[[Detection], bool] = lambda _: False
+
+    @cached_property
+    def possible_people(self) -> list[Detection]:
+        """Everyone whom the filter follows, however doubtful, and whether or not a mask hides them."""
+        if not self.surroundings or (found := self.surroundings.detections).track_ids is None:
+            return []
+        rows = found.labels.tolist(), found.scores.tolist(), found.boxes_xyxy.tolist(), found.track_ids.tolist()
+        return [
+            Detection(label=label, score=score, box=box, track_id=track_id)
+            for label, score, box, track_id in zip(*rows, strict=True)
+            if label == PERSON
+        ]
 
     def visible(self, labels: Collection[str]) -> list[TrackedObject]:
         return [each for each in self.known.values() if not each.misses and each.label in labels]

@@ -1,20 +1,22 @@
 """What the engine asks of a rule."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel
 
 from app.domain.events import EventDetails
-from app.domain.results import ZoneState
+from app.domain.results import Detection, ZoneState
 from app.domain.shapes import Line, Zone
 from app.rules.objects import Moment
 
 
 class Outcome(NamedTuple):
-    """`zone` is for the frame's result."""
+    """`zone` is for the frame's result. `subjects` are what its events' picture must show besides their tracks."""
 
     events: list[EventDetails]
     zone: ZoneState | None = None
+    subjects: Sequence[Detection] = ()
 
 
 class Rule(Protocol):

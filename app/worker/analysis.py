@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.checkpoint import Checkpoint
 from app.domain.events import Cutoff, EventDetails
-from app.domain.results import FrameResult
+from app.domain.results import PERSON, FrameResult
 from app.domain.shapes import Zone
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
@@ -70,7 +70,8 @@ class Analysis:
         check_min_height(self._options.min_height, picture.frame)
         self._allow_for_absence(self._searcher.pipeline, now)
         found = self._searcher.find(picture)
-        verdict = self.engine.observe(picture.frame, found.detections, picture.time_s, now, picture)
+        surroundings = found.findings.surroundings.get(PERSON)
+        verdict = self.engine.observe(picture.frame, found.detections, picture.time_s, now, picture, surroundings)
         self.last_frame_time = now
         self._focus(self._searcher.pipeline)
         reported = found._replace(detections=verdict.detections)
