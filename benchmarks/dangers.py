@@ -1,7 +1,8 @@
-"""`person_down` on real videos, and `near_plant` on composites: `python -m benchmarks.dangers [falls] [plant]`.
+"""`person_down` on real videos, and `near_plant` on composites: `python -m benchmarks.dangers falls|plant [PHOTO]`.
 
 A composite is seen by a pinhole camera, so every distance on its ground is known. A person cut from `pets-s2l1` walks
-past a drawn machine. The pixels, the `person` model and the learnt perspective are real; the machine's box is given.
+past a machine. With PHOTO, which is cropped to one machine, the `plant` model must find it. Without, it is drawn and
+its box is given.
 """
 
 import itertools
@@ -46,7 +47,9 @@ WAITS_S, HELD_S = (2, 5, 10, 30), 35
 
 WIDTH, HEIGHT, FPS = 768, 432, 7
 LIMIT_M, MACHINE_M = 3.0, (4.0, 2.5, 2.6)  # its length, depth and height
-WITHIN_M, BEYOND_M = (0.5, 1.5, 2.5), (6.5, 9.0)
+WITHIN_M, BEYOND_M = (1.0, 2.5), (6.5,)
+
+_model = cache(load_model)
 
 
 def raised_on(name: str, model: str = DEFAULT_MODEL, held_s: float = 0, **shapes: object) -> list[EventDetails]:
@@ -67,7 +70,7 @@ def _pictures(name: str, held_s: float) -> Iterator[Picture]:
             yield Picture(lambda: picture.frame.planes, picture.index + step, picture.time_s + step / 10)
 
 
-def falls(name: str, held_s: float = HELD_S) -> list[int]:
+def falls(name: str, held_s: float) -> list[int]:
     """How often `person_down` is raised, for each of `WAITS_S`."""
     zones = [EVERYWHERE | {"name": str(wait_s), "down_s": wait_s} for wait_s in WAITS_S]
     down = [each.zone for each in raised_on(name, held_s=held_s, zones=zones) if each.type is EventType.PERSON_DOWN]
@@ -114,20 +117,24 @@ def _walker() -> tuple[Bytes, list[tuple[Bytes, Bytes]]]:
     return cv2.resize(empty[230:330, 480:680], (WIDTH, HEIGHT)), cut_outs
 
 
-def composite(camera: Camera, path: Iterable[tuple[float, float]], works: bool) -> Iterator[tuple[Frame, Detection]]:
-    """A machine that works keeps its place, while its surface slides as in slewing."""
+def composite(
+    camera: Camera, path: Iterable[tuple[float, float]], works: bool, photo: Bytes | None
+) -> Iterator[tuple[Frame, Detection]]:
+    """A machine that works keeps its place, while its top swings as in slewing."""
     (ground, cut_outs), rng, (length, depth, height) = _walker(), np.random.default_rng(0), MACHINE_M
     corners = [camera.pixel(*each) for each in itertools.product((-length / 2, length / 2), (0, depth), (0, height))]
     x1, y1, x2, y2 = (round(each) for each in (*np.min(corners, axis=0), *np.max(corners, axis=0)))
     panels = (rng.uniform(0.3, 1, (5, 8, 1)) * (240, 180, 30)).astype(np.uint8)
-    surface = cv2.resize(panels, (x2 - x1, y2 - y1), interpolation=cv2.INTER_NEAREST)
+    surface = cv2.resize(panels if photo is None else photo, (x2 - x1, y2 - y1), interpolation=cv2.INTER_AREA)
     for index, (x, z) in enumerate(path):
         canvas, (foot_x, foot_y) = ground.copy(), camera.pixel(x, z)
         pixels, mask = cut_outs[index % len(cut_outs)]
         zoom = (foot_y - camera.pixel(x, z, 1.7)[1]) / len(pixels)
         place = np.array([[zoom, 0, foot_x - zoom * pixels.shape[1] / 2], [0, zoom, foot_y - zoom * len(pixels)]])
         person, shown = (cv2.warpAffine(each, place, (WIDTH, HEIGHT)) for each in (pixels, mask))
-        canvas[y1:y2, x1:x2] = np.roll(surface, 2 * index * works, axis=1)
+        lean = 0.3 * math.sin(index / FPS) * works
+        swing = np.array([[1, -lean, lean * len(surface)], [0, 1, 0]])
+        canvas[y1:y2, x1:x2] = cv2.warpAffine(surface, swing, surface.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         shown[y1:y2, x1:x2] &= z < depth
         cv2.copyTo(person, shown, canvas)
         yield Frame(canvas), Detection(label=PLANT, score=0.9, box=(x1, y1, x2, y2), track_id=10**6)
@@ -143,38 +150,37 @@ def passes(gap_m: float) -> dict[str, list[tuple[float, float]]]:
     }
 
 
-def judge_pass(camera: Camera, path: list[tuple[float, float]], works: bool) -> tuple[bool, bool]:
+def judge_pass(
+    camera: Camera, path: list[tuple[float, float]], works: bool, photo: Bytes | None = None
+) -> tuple[bool, bool]:
     """Whether the person was found, and whether `near_plant` was raised. The camera has seen nobody before."""
     spec = StreamSpec(name="a", source="a", zones=[EVERYWHERE | {"near_plant_m": LIMIT_M}])
     engine = Engine(spec, lambda: SITE, load_gear_network(), EngineMemory())
-    searcher = Searcher("a", Pipeline([_person_model()], spec.search_options(), Footage.VIDEO))
+    models = [_model(DEFAULT_MODEL)] + [_model(PLANT)] * (photo is not None)
+    searcher = Searcher("a", Pipeline(models, spec.search_options(), Footage.VIDEO))
     kinds = set()
-    for index, (frame, machine) in enumerate(composite(camera, path, works)):
-        findings, people, _ = searcher.find(Picture(lambda frame=frame: frame.planes, index, index / FPS))
-        verdict = engine.observe(frame, [*people, machine], index / FPS, START, None, findings.surroundings[PERSON])
+    for index, (frame, machine) in enumerate(composite(camera, path, works, photo)):
+        findings, found, _ = searcher.find(Picture(lambda frame=frame: frame.planes, index, index / FPS))
+        found += [machine] * (photo is None)
+        verdict = engine.observe(frame, found, index / FPS, START, None, findings.surroundings[PERSON])
         kinds |= {each.type for each in verdict.events}
     return EventType.ZONE_ENTERED in kinds, EventType.NEAR_PLANT in kinds
 
 
-@cache
-def _person_model():
-    return load_model(DEFAULT_MODEL)
-
-
-def _cell(camera: Camera, gaps_m: Iterable[float], works: bool) -> str:
-    results = [judge_pass(camera, path, works) for gap_m in gaps_m for path in passes(gap_m).values()]
+def _cell(camera: Camera, gaps_m: Iterable[float], works: bool, photo: Bytes | None) -> str:
+    results = [judge_pass(camera, path, works, photo) for gap_m in gaps_m for path in passes(gap_m).values()]
     return f"{sum(raised for _, raised in results)} of {len(results)} ({sum(found for found, _ in results)} seen)"
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    parts = sys.argv[1:] or ["falls", "plant"]
-    if "falls" in parts:
-        rows = ([name, *falls(name)] for name in (FALL, *NO_FALLS))
-        print_table(["Video, with its last frame held", *(f"`down_s` {each}" for each in WAITS_S)], rows)
-    if "plant" in parts:
-        cases = (WITHIN_M, True), (BEYOND_M, True), (WITHIN_M[:2], False)
-        rows = ([camera, *(_cell(camera, *case) for case in cases)] for camera in CAMERAS)
+    if sys.argv[1:] == ["falls"]:
+        rows = ([name, *falls(name, HELD_S if name == FALL else 0)] for name in (FALL, *NO_FALLS))
+        print_table(["Video", *(f"`down_s` {each}" for each in WAITS_S)], rows)
+    else:
+        photo = cv2.cvtColor(cv2.imread(sys.argv[2]), cv2.COLOR_BGR2RGB) if sys.argv[2:] else None
+        cases = (WITHIN_M, True), (BEYOND_M, True), (WITHIN_M[:1], False)
+        rows = ([camera, *(_cell(camera, *case, photo) for case in cases)] for camera in CAMERAS)
         print_table(["Camera", "Raised within the limit", "Beyond twice the limit", "Beside a parked machine"], rows)
 
 

@@ -1,6 +1,7 @@
 """Someone who lies still. It is raised once, until they have stood up again.
 
-A detector doubts someone who lies, and more so with time. So a person who was once sure is followed at any score.
+A detector doubts someone who lies, and more so with time. So a person who was once sure is followed at any score,
+and one who is lost while lying still is taken to be there until the pixels of that place change.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from tracking.surroundings import Surroundings
 
 UPRIGHT, LYING = 0.6, 0.8  # a box's width over its height: at most, and at least
 STRETCHED = 0.7  # the least width of someone who lies, in standing heights; bending, kneeling and sitting take less
-STOOD_S = 1.0
+STOOD_S = SETTLED_S = 1.0
 _HEIGHT_MEMORY_S = 2.0  # so that the shrinking box of someone who kneels is not taken for their height
 _SAME_PLACE = 0.6  # intersection over union
 _STIRRING = 0.1  # the changed share of their box
@@ -47,6 +48,7 @@ class FallRule:
         self.state = _People.model_validate(saved)
         self._size = size
         self._outline = Outline(zone.polygon, size)
+        self._settled: dict[int, Detection] = {}  # not saved: nobody watches the pixels during a hand-over
 
     def update(self, moment: Moment, armed: bool) -> Outcome:
         people = self.state.by_track
@@ -72,13 +74,16 @@ class FallRule:
         """Brings everyone who is in this frame up to date."""
         if not moment.surroundings:
             return
-        for found in moment.possible_people:
-            if (person := self.state.by_track.get(found.track_id or 0)) and not moment.is_masked(found):
+        settled, self._settled = self._settled, {}
+        for track_id, found in (settled | {each.track_id or 0: each for each in moment.possible_people}).items():
+            if (person := self.state.by_track.get(track_id)) and not moment.is_masked(found):
                 person.unseen_s = 0.0
                 if found.box[2] - found.box[0] <= UPRIGHT * (found.box[3] - found.box[1]):
                     self._stand(person, found, moment.step_s)
                 else:
                     self._stoop(person, found, moment.surroundings, moment.step_s)
+                if person.still_s >= SETTLED_S:
+                    self._settled[track_id] = found
                 yield found, person
 
     def _stand(self, person: _Person, found: Detection, step_s: float) -> None:

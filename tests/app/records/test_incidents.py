@@ -51,6 +51,8 @@ def causes(messages):
         ({"loiter_s": 5}, ["loitering"]),
         ({"max_people": 0}, ["loitering"]),
         ({"require": ["vest"]}, ["loitering"]),
+        ({"down_s": 30}, ["loitering"]),
+        ({"near_plant_m": 3}, ["loitering"]),
     ],
 )
 def test_a_zone_alerts_on_entry_unless_it_has_a_limit_or_only_records(fields, alerting):
@@ -85,6 +87,15 @@ def test_people_who_arrive_together_make_one_more_message_and_a_new_kind_makes_o
         "Riverside, gate: 1 person in Exclusion, 02:14",
         "Worse: Riverside, gate: 6 people in Exclusion, 02:14",
         "Worse: Riverside, gate: 6 people in Exclusion, over its limit, 02:14",
+    ]
+
+
+def test_every_fall_is_told_even_in_an_incident_that_goes_on():
+    kinds = "near_plant", "near_plant", "person_down", "person_down"
+    _, messages = play([event(kind, 10 * index, people=None) for index, kind in enumerate(kinds)], 60)
+    assert [message_text(each, SITE, START) for each in messages] == [
+        "Riverside, gate: 1 person near moving plant in Exclusion, 02:14",
+        *["Worse: Riverside, gate: 1 person down and not moving in Exclusion, 02:14"] * 2,
     ]
 
 

@@ -10,6 +10,7 @@ import pytest
 from app.domain.checkpoint import Checkpoint
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
+from app.errors import InputError
 from app.media.picture import Picture
 from app.worker.analysis import Analysis
 from detector.detections import Detections
@@ -54,6 +55,11 @@ def test_every_head_is_blurred_by_default_even_if_doubtful_or_masked(settings, m
     for (x1, y1, x2, _), _ in people:
         assert (picture[y1 + 6 : y1 + 28, x1 + 8 : x2 - 8].std() < 20) == settings.blur_heads
         assert picture[150:190, x1 + 8 : x2 - 8].std() > 100
+
+
+def test_near_plant_is_refused_without_a_model_that_finds_plant():
+    with pytest.raises(InputError, match="a model that finds plant"):
+        analysis_of(Blobs([], PEOPLE), [YARD | {"near_plant_m": 3}])
 
 
 def test_the_search_favours_a_zone_only_while_it_is_armed(monkeypatch):
