@@ -21,7 +21,7 @@ UPRIGHT, LYING = 0.6, 0.8  # a box's width over its height: at most, and at leas
 STRETCHED = 0.7  # the least width of someone who lies, in standing heights; bending, kneeling and sitting take less
 STOOD_S = SETTLED_S = 1.0
 _HEIGHT_MEMORY_S = 2.0  # so that the shrinking box of someone who kneels is not taken for their height
-_SAME_PLACE = 0.6  # intersection over union
+_SAME_PLACE = 0.4  # intersection over union
 _STIRRING = 0.1  # the changed share of their box
 _LEAST_SCORE = 0.2  # of the box that begins a wait
 
@@ -78,13 +78,23 @@ class FallRule:
         for track_id, found in (settled | {each.track_id or 0: each for each in moment.possible_people}).items():
             if (person := self.state.by_track.get(track_id)) and not moment.is_masked(found):
                 person.unseen_s = 0.0
-                if found.box[2] - found.box[0] <= UPRIGHT * (found.box[3] - found.box[1]):
-                    self._stand(person, found, moment.step_s)
-                else:
-                    self._stoop(person, found, moment.surroundings, moment.step_s)
+                self._watch(person, found, moment.surroundings, moment.step_s)
                 if person.still_s >= SETTLED_S:
                     self._settled[track_id] = found
                 yield found, person
+
+    def _watch(self, person: _Person, found: Detection, surroundings: Surroundings, step_s: float) -> None:
+        """Pixels say whether someone who lies has moved, since a doubtful box wavers on a still picture."""
+        x1, y1, x2, y2 = (each / self._size[1] for each in found.box)
+        is_upright = x2 - x1 <= UPRIGHT * (y2 - y1)
+        is_stirring = (is_upright and not person.lies_at) or surroundings.changed_share(found.box) >= _STIRRING
+        if not is_stirring and person.lies_at and overlap((x1, y1, x2, y2), person.lies_at) >= _SAME_PLACE:
+            person.still_s += step_s
+        elif is_upright:
+            self._stand(person, found, step_s)
+        else:
+            person.upright_s, person.still_s, person.has_stirred = 0.0, 0.0, person.has_stirred or is_stirring
+            person.lies_at = (x1, y1, x2, y2) if self._lies(person, found, surroundings) else None
 
     def _stand(self, person: _Person, found: Detection, step_s: float) -> None:
         height = (found.box[3] - found.box[1]) / self._size[1]
@@ -92,16 +102,6 @@ class FallRule:
         person.standing = earlier + (height - earlier) * min(step_s / _HEIGHT_MEMORY_S, 1)
         person.upright_s, person.lies_at, person.still_s = person.upright_s + step_s, None, 0.0
         person.raised &= person.upright_s < STOOD_S
-
-    def _stoop(self, person: _Person, found: Detection, surroundings: Surroundings, step_s: float) -> None:
-        x1, y1, x2, y2 = (each / self._size[1] for each in found.box)
-        is_stirring = surroundings.changed_share(found.box) >= _STIRRING
-        person.upright_s, person.has_stirred = 0.0, person.has_stirred or is_stirring
-        if not is_stirring and person.lies_at and overlap((x1, y1, x2, y2), person.lies_at) >= _SAME_PLACE:
-            person.still_s += step_s
-        else:
-            person.lies_at = (x1, y1, x2, y2) if self._lies(person, found, surroundings) else None
-            person.still_s = 0.0
 
     def _lies(self, person: _Person, found: Detection, surroundings: Surroundings) -> bool:
         """A track may begin in mid-fall. It must then have moved, which a heap of clothes has not."""
