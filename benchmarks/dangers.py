@@ -52,14 +52,14 @@ WITHIN_M, BEYOND_M = (1.0, 2.5), (6.5,)
 _model = cache(load_model)
 
 
-def raised_on(name: str, model: str = DEFAULT_MODEL, held_s: float = 0, **shapes: object) -> list[EventDetails]:
+def raised_on(name: str, model: str = DEFAULT_MODEL, held_s: float = 0, **shapes: object) -> Iterator[EventDetails]:
     """As a stream's worker does, at up to 10 frames a second. The last frame is then held."""
     spec = StreamSpec(name="a", source="a", models=[model], **shapes)
     analysis = Analysis(spec, lambda: SITE, Checkpoint())
     analysis.configure(spec, START)
     analysis.use_models([load_model(model)])
     analysed = (analysis.analyse(each, START + timedelta(seconds=each.time_s)) for each in _pictures(name, held_s))
-    return [event for each in analysed if each.raised for event in each.raised.events]
+    return (event for each in analysed if each.raised for event in each.raised.events)
 
 
 def _pictures(name: str, held_s: float) -> Iterator[Picture]:

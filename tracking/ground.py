@@ -16,7 +16,7 @@ _SCATTER = 0.15  # of log size, among people at one place
 _EXCLUDED, _ALLOWANCE = 2.5, 0.4
 _SLOPE_PRIOR = 0.003  # the weight, in seconds of one person, of the belief that size is the same everywhere
 # A picture tells neither its lens nor, until people have been near and far, how steeply its camera looks down.
-_FOCAL_LENGTH = 1.0  # in the frame's longer side: a view 53 degrees wide
+_FOCAL_LENGTH = 1.2  # in the frame's longer side: a view 45 degrees wide
 _USUAL_PITCH = math.radians(20)
 
 

@@ -37,5 +37,5 @@ class Surroundings:
         )
         windows = np.column_stack([np.tile(xs, _ROWS), np.repeat(ys, columns), np.full(_ROWS * columns, np.log(size))])
         centres, others = windows[:, None, :2], np.array(hidden_by, float).reshape(-1, 4)
-        visible = windows[~((centres > others[:, :2]) & (centres < others[:, 2:])).all(axis=2).any(axis=1)]
+        visible = windows[~np.any(np.all((centres > others[:, :2]) & (centres < others[:, 2:]), axis=2), axis=1)]
         return float(self.changes(visible.astype(np.float32)).sum() / max(len(visible), _LEAST_VISIBLE * len(windows)))

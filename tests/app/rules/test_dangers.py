@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -187,8 +188,9 @@ def test_on_real_pixels_a_passer_by_does_not_make_a_parked_machine_move(works):
 @needs_data
 def test_vehicles_raise_a_zone_and_a_line():
     labels = {"labels": ["vehicle"]}
-    line = {"name": "road", "points": [(0, 0.6), (1, 0.6)]} | labels
+    line = {"name": "road", "points": [(0.5, 0), (0.5, 1)]} | labels
     events = dangers.raised_on(
         "clips/no-people-traffic.flv", "vehicle", zones=[dangers.EVERYWHERE | labels], lines=[line]
     )
-    assert {(each.type, each.label) for each in events} >= {("zone_entered", "vehicle"), ("line_crossed", "vehicle")}
+    so_far = accumulate(({(each.type, each.label)} for each in events), set.union)
+    assert any(seen >= {("zone_entered", "vehicle"), ("line_crossed", "vehicle")} for seen in so_far)
