@@ -12,7 +12,6 @@ from app.domain.results import PERSON, FrameResult
 from app.domain.shapes import Zone
 from app.domain.site import SiteSettings
 from app.domain.streams import StreamSpec
-from app.errors import InputError
 from app.media.picture import Picture
 from app.media.searching import Searcher, check_min_height
 from app.protocol.messages import Raised
@@ -58,9 +57,7 @@ class Analysis:
     def use_models(self, classifiers: list[Classifier]) -> None:
         """Other models or search options take another pipeline, which inherits the tracks."""
         options = self.spec.search_options()
-        self.spec.check_labels(labels := {each.profile.label for each in classifiers})
-        if missing := {label for zone in self.spec.zones if not zone.ignore for label in zone.needed_labels} - labels:
-            raise InputError(f"its zones need a model that finds {', '.join(sorted(missing))}")
+        self.spec.check_labels({each.profile.label for each in classifiers})
         if options != self._options or list(map(id, classifiers)) != list(map(id, self._classifiers)):
             pipeline = Pipeline(classifiers, options, Footage.VIDEO)
             pipeline.resume(self.checkpoint().pipeline)
