@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from app.domain.events import Event, EventType
-from app.domain.incidents import FAULTS, Incident, is_alerting
+from app.domain.incidents import FAULTS, Incident, is_alerting, with_label
 from app.domain.streams import StreamSpec
 from app.records.grouping import QUIET, Grouping
 from app.review.footage import Footage
@@ -31,7 +31,10 @@ def findings_in(footage: Footage, happenings: Iterable[Happening], spec: StreamS
         event = Event(**dict(happening.event), id=number, time=footage.time_at(happening.offset_s), stream=spec.name)
         move_on_to(event.time)
         is_down = event.type in FAULTS or (is_down and event.type is not EventType.CAMERA_RESTORED)
-        (grouping.alert if is_alerting(event, spec) else grouping.note)(event, event.time)
+        if is_alerting(event, spec):
+            grouping.alert(with_label(event, spec), event.time)
+        else:
+            grouping.note(event, event.time)
         for incident in grouping.latest.values():
             found.setdefault(incident.id, (incident, happening))
     move_on_to(footage.time_at(footage.duration_s))

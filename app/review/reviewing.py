@@ -34,7 +34,9 @@ class Reviewer:
     def review(self, paths: Sequence[Path], start: datetime | None, out: Path) -> Review:
         """With `start`, each recording begins where the last ended. One that cannot be read is listed as a failure."""
         spec = self.rules.spec
-        spec.check_labels(ModelCache(self.models).labels(spec.models))
+        # The kernels are compiled here, or each process would compile them for itself.
+        classifiers = ModelCache(self.models).ready(spec.models, spec.search_options())
+        spec.check_labels({each.profile.label for each in classifiers})
         recordings, failures = self._survey(paths, start)
         stretches, total_s = cut(recordings, self.rules, self.cores), sum(each.duration_s for each in recordings)
         show = partial(self.on_progress, "searching", total_s)

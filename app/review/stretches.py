@@ -56,7 +56,7 @@ class Analysed(NamedTuple):
 
 
 def cut(recordings: Sequence[Footage], rules: Rules, cores: int) -> list[Stretch]:
-    lead_s = _SETTLING_S + max(((zone.dwell_s or 0) + (zone.loiter_s or 0) for zone in rules.spec.zones), default=0)
+    lead_s = _SETTLING_S + max((zone.longest_wait_s for zone in rules.spec.zones), default=0)
     share_s = sum(each.duration_s for each in recordings) / cores
     stretches = []
     for footage in recordings:

@@ -72,12 +72,12 @@ def test_the_metadata_gives_the_date(review, recorded, count):
 
 @pytest.mark.parametrize("limit", [{}, {"loiter_s": 6}])
 def test_cutting_a_recording_for_two_cores_changes_no_incident(review, limit):
-    video = visits("long.mp4", 320, (20, 30), (156, 170), (280, 290))
+    video = visits("long.mp4", 400, (20, 30), (196, 210), (320, 330))
     rules = {"zones": [ZONE | limit]}
     found = (review(video, "--workers", n, rules=rules, out=str(n))[0]["incidents"] for n in (1, 2))
     one, two = ([each for each in incidents if each["zone"]] for incidents in found)  # the empty yard is also frozen
     assert [each["start_s"] for each in one] == pytest.approx(
-        [s + limit.get("loiter_s", 0) for s in (22, 158, 282)], abs=2
+        [s + limit.get("loiter_s", 0) for s in (22, 198, 322)], abs=2
     )
     assert [each["start_s"] for each in two] == pytest.approx([each["start_s"] for each in one], abs=1)
     assert all(each["picture"] for each in two) and "&lt;b&gt;Yard" in Path("2/index.html").read_text()
@@ -125,4 +125,4 @@ def test_stretches_cover_each_recording_once_and_begin_at_key_frames(durations, 
         own = [each for each in stretches if each.footage is footage]
         assert [0, *(each.end_s for each in own)] == [*(each.start_s for each in own), float("inf")]
         assert all(each.lead_in_s % 50 == 0 and each.lead_in_s <= max(each.start_s - 20, 0) for each in own)
-    assert len(stretches) >= cores or sum(durations) < 120 * (cores + len(durations)) * 2
+    assert len(stretches) >= cores or sum(durations) < 180 * (cores + len(durations)) * 2
