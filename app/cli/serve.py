@@ -146,5 +146,5 @@ async def _add(registry: Registry, source: Source) -> bool:
 def _free_name(registry: Registry, source: Source) -> str:
     words = source.host if isinstance(source, NetworkCamera) else Path(str(source)).stem
     stem = re.sub(r"[^A-Za-z0-9_.]+", "-", words).strip("-_.")[: NAME_LENGTH - 4] or "camera"
-    taken = {stream.name for stream in registry}
+    taken = {stream.name for stream in registry.with_trials()}
     return next(name for name in chain([stem], (f"{stem}-{number}" for number in count(2))) if name not in taken)

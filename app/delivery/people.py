@@ -25,8 +25,8 @@ async def deliver_to_people(outbox: Outbox, recorder: Recorder, weekly: WeeklyRe
     async def send(owed: list[Message]) -> int:
         now = datetime.now(UTC)
         told = next_to_tell(owed, now)
-        site, newest = recorder.settings, told[-1]
-        text = summary_text(told, site, now) if len(told) > 1 else message_text(newest, site, now)
+        site, newest, titled = recorder.settings, told[-1], _with_titles(told, recorder.titles())
+        text = summary_text(titled, site, now) if len(told) > 1 else message_text(titled[0], site, now)
         if newest.cause == "test" and outbox.destination.weekly_report:
             letter = await weekly.sample()
             await loop.run_in_executor(thread, client.send_letter, letter._replace(text=f"{text}\n\n{letter.text}"))
@@ -55,6 +55,14 @@ async def deliver_to_people(outbox: Outbox, recorder: Recorder, weekly: WeeklyRe
         await outbox.drain_messages(send, report)
     finally:
         thread.shutdown(wait=False)
+
+
+def _with_titles(messages: list[Message], titles: dict[str, str]) -> list[Message]:
+    """Copies in which each camera has the name that people know it by."""
+    events = (
+        each.event.model_copy(update={"stream": titles.get(each.event.stream, each.event.stream)}) for each in messages
+    )
+    return [each.model_copy(update={"event": event}) for each, event in zip(messages, events, strict=True)]
 
 
 def next_to_tell(owed: list[Message], now: datetime) -> list[Message]:

@@ -61,6 +61,9 @@ class Recorder:
             await self._outages.resume(stored.spec.name)
         self._registry.listeners.append(self._hear)
 
+    def titles(self) -> dict[str, str]:
+        return {stream.name: stream.spec.title for stream in self._registry}
+
     def problems(self) -> list[str]:
         wrong_clock = "the clock is wrong, so every zone and line is armed: set it, or give the box a time server"
         return [wrong_clock] * self._clock.is_wrong + self.event_log.problems()

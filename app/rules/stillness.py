@@ -69,7 +69,7 @@ def _is_repeat(before: Bytes, after: Bytes) -> bool:
     same = cv2.erode((before == after).view(np.uint8), np.ones(_PATCH, np.uint8))
     if not same.any():
         return False
-    varies = cv2.compare(cv2.Sobel(before, cv2.CV_16S, 1, 1, ksize=1), np.zeros(1), cv2.CMP_NE)
+    varies = np.uint8(255) * (cv2.Sobel(before, cv2.CV_16S, 1, 1, ksize=1) != 0)
     textured = cv2.blur(varies, _PATCH) > 255 * _TEXTURE
     if textured.mean() < _LEAST_TEXTURED:
         return bool(same.mean() >= _REPEATED_IF_FLAT)

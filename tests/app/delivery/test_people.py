@@ -30,11 +30,11 @@ def test_a_phone_and_a_mailbox_get_one_message_in_words_with_the_picture(server,
         add(server, "mail", mail.url)
         add(server, "elsewhere", ntfy.url("elsewhere"), zones=["Store"])
         assert (added["kind"], added["status"], added["url"]) == ("people", "untested", f"ntfy://{ntfy.host}/***")
-        entered, *_ = play_walk(server, "told", zones=[CRANE | {"name": name}])
+        entered, *_ = play_walk(server, "told", display_name="Nordtor", zones=[CRANE | {"name": name}])
         eventually(lambda: read(server, "phone")["status"] == read(server, "mail")["status"] == "ok")
         (pushed,), (letter,) = ntfy.messages("s3cret-topic"), mail.messages()
         enclosed = mail.get(f"/api/v1/message/{letter['ID']}/part/{letter['Attachments'][0]['PartID']}").content
-    assert re.fullmatch(re.escape(f"Riverside, told: 1 person in {name}") + TIME, pushed["message"])
+    assert re.fullmatch(re.escape(f"Riverside, Nordtor: 1 person in {name}") + TIME, pushed["message"])
     assert (letter["Subject"], letter["Text"].strip(), letter["HTML"]) == (pushed["message"], pushed["message"], "")
     attached = ntfy.get(pushed["attachment"]["url"].partition(ntfy.host)[2]).content
     assert attached == enclosed == server.http.get(entered["snapshot"]).content

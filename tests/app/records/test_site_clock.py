@@ -30,6 +30,7 @@ def armed_under(site, time_ms):
 @pytest.mark.parametrize("wrong_ms", [5000, TRUE_MS + 3650 * DAY_MS])
 def test_a_wrong_clock_is_a_problem_arms_everything_deletes_nothing_and_is_corrected(tmp_path, monkeypatch, wrong_ms):
     records, clock_ms, told = Records(tmp_path), wrong_ms, [SiteSettings()]
+    shifts = []
     records.record([TRUE_MS - DAY_MS], b"jpeg")
     monkeypatch.setattr("app.records.recorder.now_ms", lambda: clock_ms)
     monkeypatch.setattr("app.records.recorder.CLOCK_EVERY_S", 0.01)
@@ -44,6 +45,7 @@ def test_a_wrong_clock_is_a_problem_arms_everything_deletes_nothing_and_is_corre
         await recorder.change_settings({"time_zone": "UTC"})
         assert "the clock is wrong" in recorder.problems()[0] and armed_under(told[-1], wrong_ms)
         recorder.event_log.record(Entry("gate", wrong_ms, [ENTERED]))
+        monkeypatch.setattr(recorder.occupancy, "redate", lambda times_ms, shift_ms: shifts.append(shift_ms))
         clock_ms = TRUE_MS
         while recorder.problems():
             await asyncio.sleep(0.01)
@@ -55,6 +57,7 @@ def test_a_wrong_clock_is_a_problem_arms_everything_deletes_nothing_and_is_corre
     old, new = asyncio.run(scenario())
     records.database.close()
     assert old.snapshot and abs(to_ms(new.time) - TRUE_MS) < 5000 and not armed_under(told[-1], TRUE_MS)
+    assert shifts == [pytest.approx(TRUE_MS - wrong_ms, abs=5000)]
 
 
 def test_a_jump_ages_nothing_until_the_clock_has_held_for_an_hour():

@@ -100,3 +100,10 @@ def test_a_pan_over_someone_who_stands_still_is_no_crossing(speed, crossings):
 
     raised, impaired = watch(Scene(lines=[GATE]), map(picture, range(len(shifts))), person)
     assert ([each[0] for each in raised].count("line_crossed"), impaired) == (crossings, None)
+
+
+@pytest.mark.parametrize("side", [1, 2, 5])
+def test_a_picture_of_a_few_pixels_is_judged_like_any_other(side):
+    rgb = np.full((side, side, 3), 128, np.uint8)
+    pictures = (Picture(lambda: rgb, step, step, Picture(lambda: rgb)) for step in range(30))
+    assert watch(Scene(), pictures)[1] == "no_signal"
