@@ -33,11 +33,13 @@ from detector.training.validation import calibrated, validate
 PLANT = Subject(
     "plant",
     1.3,
-    min_height=28,
+    min_height=36,
     distant_share=0.65,
     still_cost=0.0,
+    urgent_rise=0.45,
     most_zoom=1.0,
     interval_s=0.5,
+    least_still_budget=20_000,
     distant_sizes=(36, 110),
     figures=Machines(),
 )
@@ -94,10 +96,10 @@ def _voc(folders: Folders) -> list[Photo]:
 
 
 _LABELLED = (
-    PublicSet("machines", _machines, 38, 3, cut_outs=240),
-    PublicSet("excavators", _excavators, 14, 1, cut_outs=90),
+    PublicSet("machines", _machines, 38, 14, cut_outs=240),
+    PublicSet("excavators", _excavators, 14, 5, cut_outs=90),
     PublicSet("forklifts", _forklifts, 6, 1, cut_outs=30),
-    PublicSet("open-images", _open_images, 12, 12, cut_outs=30),
+    PublicSet("open-images", _open_images, 14, 14, cut_outs=30),
 )
 # With each, how many of its photos go to the teacher. `every` thins only the others.
 _SEARCHED = (

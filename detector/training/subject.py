@@ -55,7 +55,8 @@ class Subject:
     most_zoom: float = 1.15
     """See `Framing`."""
     interval_s: float = 0.0
-    """See `Profile`."""
+    least_still_budget: int = _LEAST_BUDGET
+    """For both, see `Profile`."""
     distant_sizes: tuple[float, float] = (17, 60)
     """The range of an object's longer side in a distant camera's pixels."""
     figures: Figures = field(default_factory=Workers)
@@ -93,7 +94,7 @@ class Subject:
                 draws_per_response=20,
             ),
             budget_share=0.04,
-            least_still_budget=_LEAST_BUDGET,
+            least_still_budget=self.least_still_budget,
             least_video_budget=_LEAST_BUDGET,
             bandwidth=(*self._by_side(0.0165, 0.0085, digits=3), 0.03),
             max_iou=0.55,
