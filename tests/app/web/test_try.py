@@ -51,7 +51,7 @@ def test_a_phones_turned_photo_is_shown_upright_with_its_gear(visit):
     assert red - green > 70
     page.get_by_label("Check helmets and vests").check()
     expect(page.locator(".camera footer")).to_contain_text("Helmets: 1 missing · Vests: 1")
-    assert any(tag.startswith("no helmet") for tag in tags(page))
+    until(page, lambda: any(tag.startswith("no helmet") for tag in tags(page)))
 
 
 def test_a_slow_upload_takes_the_screen_from_neither_a_newer_one_nor_a_form(server, visit):
