@@ -21,7 +21,7 @@ from benchmarks.harness import Line, print_table, scores_where_searched
 from benchmarks.scenes import PLAZA, PLAZA_FRAMES, PLAZA_ZOOM, plaza
 from tests.app.support.server import Server
 
-ROWS = [f"person:{row}" for row in ("10:1", "10:20", "10:24")]
+ROWS = [f"person:{row}" for row in ("10:1", "10:12", "10:16")]
 ROWS += ["yolox-640:10:8"]
 SETTLE_S = 4
 
