@@ -6,6 +6,8 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
+LONGEST_S = 120.0
+
 _BOX = struct.Struct("!I4s")
 _HEADER_BYTES = 2048
 _PLAYS_IN_BROWSERS = re.compile(rb"avcC\x01[\x42\x4d\x64]")  # H.264's Baseline, Main and High profiles

@@ -11,6 +11,7 @@ from pathlib import Path
 from app.domain.incidents import Incident
 from app.domain.site import SiteSettings
 from app.errors import ConflictError, NotFoundError, UnavailableError
+from app.protocol.clip_file import LONGEST_S
 from app.records.incident_log import IncidentLog
 from app.store import incidents
 from app.store.database import Database
@@ -20,7 +21,7 @@ from app.supervision.status import Stream
 
 logger = logging.getLogger(__name__)
 
-LONGEST = timedelta(minutes=2)
+LONGEST = timedelta(seconds=LONGEST_S)
 
 
 class IncidentClips:

@@ -6,11 +6,10 @@ from pathlib import Path
 from app.domain.view import View
 from app.media.recording import Recording, Sampler
 from app.media.upright import Geometry
-from app.protocol.clip_file import plays_in_browsers
+from app.protocol.clip_file import LONGEST_S, plays_in_browsers
 from app.review.findings import Finding
 from app.review.footage import Footage, timed_packets
 from app.worker.clip_buffer import LEAD_S
-from app.worker.clips import LONGEST_S
 from app.worker.convert import convert
 
 

@@ -17,11 +17,10 @@ from app.errors import ConflictError
 from app.media.drawing import encode_jpeg
 from app.media.recording import OtherEncodingError, Recording, Sample, recorded_samples
 from app.media.upright import Geometry
-from app.protocol.clip_file import trim_torn_end
+from app.protocol.clip_file import LONGEST_S, trim_torn_end
 from app.protocol.messages import RecordClip
 from app.worker.clip_buffer import ClipBuffer, Feed
 
-LONGEST_S = 120.0
 LARGEST_BYTES = 512 * limits.MIB
 AFTERLIFE_S = 10.0  # of a stopped stream's buffer, for the events of a file's last frames
 SYNC_EVERY_S = 2.0

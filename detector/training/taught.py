@@ -30,6 +30,12 @@ def add_found(photo: Photo, found: Floats) -> Photo:
     return replace(photo, boxes=as_boxes(boxes), ignored=as_boxes(ignored))
 
 
+def head_drops(body: Floats, heads: Floats) -> Floats:
+    """How far each head's top is from that of `body`, in its own heights. It is infinite if it cannot be the body's."""
+    drops = np.abs(heads[:, 1] - body[1]) / (heads[:, 3] - heads[:, 1])
+    return np.where((intersections(body, heads) > 0.7 * areas(heads)) & (drops < 0.6), drops, np.inf)
+
+
 def add_bodies(photo: Photo, found: Floats) -> Photo:
     """Replace boxes of heads with boxes of people.
 
@@ -40,10 +46,8 @@ def add_bodies(photo: Photo, found: Floats) -> Photo:
         box, score = row[None, :4], row[4]
         if score < _POSSIBLE or (overlaps(box, bodies) > 0.7).any():
             continue
-        drop = np.abs(heads[:, 1] - box[0, 1]) / (heads[:, 3] - heads[:, 1])
-        fits = (intersections(box, heads) > 0.7 * areas(heads)) & (drop < 0.6)
-        if fits.any():
-            bodies, heads = np.vstack([bodies, box]), np.delete(heads, np.where(fits, drop, np.inf).argmin(), axis=0)
+        if np.isfinite(drops := head_drops(box[0], heads)).any():
+            bodies, heads = np.vstack([bodies, box]), np.delete(heads, drops.argmin(), axis=0)
     taught = add_found(replace(photo, boxes=bodies), found)
     unseen = heads + _BODY * np.tile(heads[:, 2:] - heads[:, :2], 2)
     return replace(taught, ignored=as_boxes(np.vstack([taught.ignored, unseen])))

@@ -10,11 +10,11 @@ import numpy as np
 from detector.arrays import Floats
 from detector.evaluation.gear import Label, Wearer, read_wearers
 from detector.gear import Item
-from detector.training.boxes import areas, intersections
+from detector.training.boxes import areas
 from detector.training.corpus import PUBLIC_SETS, Folders
 from detector.training.progress import progress
 from detector.training.sources import Photo, read_coco, read_yolo
-from detector.training.taught import add_bodies, add_found
+from detector.training.taught import add_bodies, add_found, head_drops
 from detector.training.workspace import kept_arrays
 
 _BARE_HEAD_CLASS = 0
@@ -43,8 +43,7 @@ def under_heads(photo: Photo, bare: Floats, found: Floats) -> Iterator[Wearer]:
     """The teacher's people who have one of the photo's heads at their top. Those in `bare` lack a helmet."""
     heads = photo.boxes
     for body in add_bodies(photo, found).boxes:
-        drop = np.abs(heads[:, 1] - body[1]) / (heads[:, 3] - heads[:, 1])
-        theirs = heads[(intersections(body, heads) > 0.7 * areas(heads)) & (drop < 0.6)]
+        theirs = heads[np.isfinite(head_drops(body, heads))]
         if len(theirs):
             head = theirs[areas(theirs).argmax()]  # a smaller one is someone's behind
             label = Label(not (bare == head).all(axis=1).any(), head.astype(float))
