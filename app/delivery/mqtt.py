@@ -4,8 +4,8 @@ import asyncio
 import logging
 import re
 import ssl
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -28,16 +28,38 @@ _GOODBYE_S = 0.5
 
 Retained = Callable[[Topics], Awaitable[dict[str, str]]]
 
+_closing: set[asyncio.Task[None]] = set()  # the event loop holds its tasks only weakly
+
 
 async def deliver_by_mqtt(outbox: Outbox, retained: Retained, switch: Switch) -> None:
     """`retained` gives the topics as they should be now."""
     topics = Topics(outbox.destination)
     try:
-        async with await _client(outbox, topics) as client:
+        async with _connected(await _client(outbox, topics)) as client:
             await _Session(client, topics, retained, switch).run(outbox)
     except* aiomqtt.MqttError as errors:
         cause = re.sub(r"\[(Errno |code:)-?\d+\] ", "", str(errors.exceptions[0]))
         raise DeliveryError(f"the broker cannot be used: {cause}") from None
+
+
+@asynccontextmanager
+async def _connected(client: aiomqtt.Client) -> AsyncIterator[aiomqtt.Client]:
+    """aiomqtt leaves its socket open if it is cancelled as it connects, so it is left to finish, and then closed."""
+    async with AsyncExitStack() as stack:
+        connecting = asyncio.ensure_future(stack.enter_async_context(client))
+        try:
+            await asyncio.shield(connecting)
+        except asyncio.CancelledError:
+            _closing.add(closing := asyncio.create_task(_close_when_connected(connecting, stack)))
+            closing.add_done_callback(_closing.discard)
+            raise
+        yield client
+
+
+async def _close_when_connected(connecting: Awaitable[object], stack: AsyncExitStack) -> None:
+    with suppress(aiomqtt.MqttError):
+        await connecting
+        await stack.aclose()
 
 
 async def _client(outbox: Outbox, topics: Topics) -> aiomqtt.Client:
